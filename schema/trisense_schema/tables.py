@@ -1,0 +1,49 @@
+"""The SQL tables of a release: the public views, over tables that store small integers."""
+
+from collections.abc import Iterable
+
+from trisense_schema.amino_acids import RESIDUES
+from trisense_schema.calls import EVIDENCE, LABELS, SCALE, THIN, ScoreScale
+from trisense_schema.genome import MITOCHONDRION
+
+
+def _lookup(values: Iterable[object], sql_type: str, index: str) -> str:
+    """A constant list, indexed from 0. As one string it binds far quicker than as many literals."""
+    return f"('[{', '.join(map(str, values))}]'::{sql_type}[])[{index} + 1]"
+
+
+def views(scale: ScoreScale) -> dict[str, str]:
+    def if_predicted(expression: str) -> str:
+        return f"CASE WHEN c.label > 0 THEN {expression} END"
+
+    points = _lookup(
+        (str(p).replace("nan", "NULL") for p in scale.acmg_points), "DOUBLE", "c.score"
+    )
+    calibrated = f"c.label > 0 AND c.evidence != {THIN} AND p.chrom != '{MITOCHONDRION}'"
+    return {
+        "proteins": "SELECT * EXCLUDE (protein_id) FROM stored.proteins",
+        "predictions": f"""
+            SELECT p.gene, p.refseq_protein, c.position,
+                {_lookup(RESIDUES, "VARCHAR", "c.ref")} AS ref_aa,
+                {_lookup(RESIDUES, "VARCHAR", "c.alt")} AS alt_aa,
+                {_lookup(("NULL", *LABELS), "VARCHAR", "c.label")} AS label,
+                {if_predicted(f"c.score::DOUBLE / {SCALE}")} AS score,
+                {if_predicted(f"c.p_pathogenic::DOUBLE / {SCALE}")} AS p_pathogenic,
+                {if_predicted(f"({SCALE} - c.p_pathogenic - c.p_vus)::DOUBLE / {SCALE}")}
+                    AS p_benign,
+                {if_predicted(f"c.p_vus::DOUBLE / {SCALE}")} AS p_vus,
+                CASE WHEN {calibrated} THEN {points}::TINYINT END AS acmg_points,
+                {if_predicted(_lookup(scale.rank_scores, "DOUBLE", "c.score"))} AS rank_score,
+                {_lookup(EVIDENCE, "VARCHAR", "c.evidence")} AS evidence
+            FROM stored.calls c JOIN stored.proteins p USING (protein_id)""",
+        "sites": """
+            SELECT p.gene, p.refseq_protein, s.* EXCLUDE (protein_id)
+            FROM stored.sites s JOIN stored.proteins p USING (protein_id)""",
+        "snvs": """
+            SELECT p.chrom, b.pos, c.ref, c.alt, p.gene, p.refseq_transcript, p.refseq_protein,
+                b.cds_position, (b.cds_position + 2) // 3 AS position, c.ref_aa, c.alt_aa,
+                c.consequence
+            FROM stored.coding_bases b
+            JOIN stored.proteins p USING (protein_id)
+            JOIN stored.base_changes c USING (context)""",
+    }
