@@ -1,0 +1,1 @@
+"""The offline half of Trisense: sources in; profiles, models and releases out."""

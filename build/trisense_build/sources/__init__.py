@@ -1,0 +1,1 @@
+"""Readers of the public files that Trisense is built from."""
