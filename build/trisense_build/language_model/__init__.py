@@ -1,0 +1,1 @@
+"""ESM-2 on this machine. Only these modules import torch."""
