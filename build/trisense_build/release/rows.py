@@ -1,0 +1,87 @@
+"""Spreads packed calls into one row per substitution: as DuckDB stores them, and for Parquet."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from trisense_schema import calls
+from trisense_schema.amino_acids import RESIDUES, letter_indices
+from trisense_schema.genome import MITOCHONDRION
+from trisense_schema.transcript import Transcript
+
+_ALTS = np.arange(20, dtype=np.uint8)
+
+
+def site_keys(proteins: Sequence[Transcript], first_protein: int) -> dict[str, np.ndarray]:
+    lengths = np.array([len(protein.sequence) for protein in proteins], np.int32)
+    starts = lengths.cumsum(dtype=np.int32) - lengths
+    return {
+        "protein_id": (first_protein + np.arange(len(proteins), dtype=np.int32)).repeat(lengths),
+        "position": np.arange(1, lengths.sum() + 1, dtype=np.int32) - starts.repeat(lengths),
+        "ref": letter_indices("".join(protein.sequence for protein in proteins)),
+    }
+
+
+def stored_rows(
+    proteins: Sequence[Transcript], first_protein: int, packed: np.ndarray, evidence: np.ndarray
+) -> dict[str, np.ndarray]:
+    """`packed` and `evidence` start at the first protein's first residue."""
+    by_site = site_keys(proteins, first_protein)
+    sites = len(by_site["ref"])
+    by_site["evidence"] = evidence[:sites]
+    changed = by_site["ref"][:, None] != _ALTS
+    per_site = 19 + (by_site["ref"] >= 20)
+    return {
+        **{name: values.repeat(per_site) for name, values in by_site.items()},
+        "alt": np.tile(_ALTS, sites)[changed.ravel()],
+        **calls.unpack(packed[:sites][changed])._asdict(),
+    }
+
+
+def coded(codes: np.ndarray, names: Sequence[str | None]) -> pa.DictionaryArray:
+    """A column of names by code. Only the first name may be None, for null."""
+    if names[0] is None:
+        indices = pa.array(codes.view(np.int8) - 1, mask=codes == 0)
+        return pa.DictionaryArray.from_arrays(indices, names[1:], safe=False)
+    return pa.DictionaryArray.from_arrays(codes, list(names), safe=False)
+
+
+def prediction_table(
+    proteins: Sequence[Transcript], rows: dict[str, np.ndarray], scale: calls.ScoreScale
+) -> pa.Table:
+    """The proteins are of one chromosome, and `rows` numbers them from 0."""
+    unpacked = calls.Calls(*(rows[name] for name in calls.Calls._fields))
+    calibrated = calls.is_calibrated(rows["evidence"], proteins[0].chrom == MITOCHONDRION)
+    numbers = scale.numbers(unpacked, calibrated)
+    predicted = _validity(unpacked.label > 0)
+    columns = {
+        name: pa.Array.from_buffers(pa.float64(), len(values), [predicted, pa.py_buffer(values)])
+        for name, values in numbers.items()
+    }
+    has_points = ~np.isnan(numbers["acmg_points"])
+    points = np.where(has_points, numbers["acmg_points"], 0).astype(np.int8)
+    columns["acmg_points"] = pa.Array.from_buffers(
+        pa.int8(), len(points), [_validity(has_points), pa.py_buffer(points)]
+    )
+    # Parquet's writer takes a dictionary as it is only if no name is in it twice.
+    genes, gene_of_protein = np.unique([p.gene for p in proteins], return_inverse=True)
+    return pa.table(
+        {
+            "gene": coded(
+                gene_of_protein.astype(np.int32).take(rows["protein_id"]), genes.tolist()
+            ),
+            "refseq_protein": coded(rows["protein_id"], [p.refseq_protein for p in proteins]),
+            "position": rows["position"],
+            "ref_aa": coded(rows["ref"], RESIDUES),
+            "alt_aa": coded(rows["alt"], RESIDUES),
+            "label": coded(unpacked.label, (None, *calls.LABELS)),
+            **columns,
+            "evidence": coded(rows["evidence"], calls.EVIDENCE),
+        }
+    )
+
+
+def _validity(valid: np.ndarray) -> pa.Buffer:
+    """Arrow's own conversion of a mask takes longer than scoring a hundred trees."""
+    return pa.py_buffer(np.packbits(valid, bitorder="little"))
