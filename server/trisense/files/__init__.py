@@ -1,0 +1,1 @@
+"""Reads users' lists and tables of variants, and writes results."""

@@ -1,0 +1,108 @@
+"""Resolves a batch of lines to findings, and checks what only the batch as a whole shows."""
+
+from collections.abc import Iterable, Sequence
+
+from trisense.index import Index
+from trisense.lookup.assemblies import AssemblyCheck, assembly_named
+from trisense.lookup.coding_changes import check_claim, locate_coding_change
+from trisense.lookup.genomic_changes import locate_genomic_change
+from trisense.lookup.naming import Named, resolve_names
+from trisense.lookup.notation import parse
+from trisense.lookup.protein_changes import locate_protein_change
+from trisense.lookup.variants import (
+    UNKNOWN_REFERENCE,
+    Alternatives,
+    Finding,
+    GenomicVariant,
+    ProteinVariant,
+    RefusedError,
+    Variant,
+)
+from trisense_schema.errors import TrisenseError
+from trisense_schema.genome import GRCH38
+
+MOST_VARIANTS = 5_000_000
+_SHARED_CODON = (
+    "Another variant of this batch is in the same codon. If both are on one chromosome copy, "
+    "look them up as one change."
+)
+
+
+def resolve(index: Index, lines: Sequence[str], assembly: str | None) -> list[list[Finding]]:
+    """Each line's findings, at least one."""
+    if len(lines) > MOST_VARIANTS:
+        raise TrisenseError(
+            f"A look-up takes up to {MOST_VARIANTS:,} variants. "
+            "`trisense annotate` streams any VCF."
+        )
+    resolver = _Resolver(index, assembly_named(assembly) if assembly else GRCH38)
+    results = [resolver.line(line) for line in lines]
+    resolver.check.enforce()
+    if len(lines) > 1:
+        mark_shared_codons(results)
+    return results
+
+
+class _Resolver:
+    def __init__(self, index: Index, assembly: str) -> None:
+        self.index = index
+        self.check = AssemblyCheck(assembly)
+        self._named: dict[str, Named] = {}
+
+    def line(self, line: str) -> list[Finding]:
+        try:
+            return self._locate(parse(line))
+        except RefusedError as refusal:
+            return [refusal.finding]
+
+    def _locate(self, variant: Variant) -> list[Finding]:
+        if isinstance(variant, GenomicVariant):
+            first, *others = locate_genomic_change(self.index, variant, self.check)
+            check_claim(variant.claimed, first)
+            return first + [finding for findings in others for finding in findings]
+        if isinstance(variant, Alternatives):
+            return self._first_in_mane(variant)
+        named = self._named.get(variant.names)
+        if named is None:
+            named = self._named[variant.names] = resolve_names(self.index, variant.names)
+        if isinstance(variant, ProteinVariant):
+            findings = locate_protein_change(variant, named)
+        else:
+            findings = locate_coding_change(self.index, variant, named)
+        if named.comment:
+            for finding in findings:
+                finding.note(named.comment)
+        return findings
+
+    def _first_in_mane(self, alternatives: Alternatives) -> list[Finding]:
+        """Its locus leads to the other MANE transcripts, whether they are listed or not."""
+        outcomes = []
+        for variant in alternatives.variants:
+            try:
+                outcomes.append(self._locate(variant))
+            except RefusedError as refusal:
+                outcomes.append([refusal.finding])
+        return min(
+            outcomes, key=lambda found: (not found[0].alt_aa, found[0].status == UNKNOWN_REFERENCE)
+        )
+
+
+def mark_shared_codons(inputs: Iterable[list[Finding]]) -> None:
+    """One variant written twice, and the alleles of one input, do not count."""
+    first_at: dict[int, tuple[int, Finding]] = {}
+    crowded: dict[int, list[tuple[int, Finding]]] = {}
+    for number, findings in enumerate(inputs):
+        for finding in findings:
+            if finding.alt_aa and finding.transcript:
+                site = finding.transcript.first_site << 20 | finding.position
+                first = first_at.setdefault(site, (number, finding))
+                if first[1] is not finding:
+                    crowded.setdefault(site, [first]).append((number, finding))
+    for sharing in crowded.values():
+        residues = {finding.alt_aa for _, finding in sharing}
+        codons = {finding.codon for _, finding in sharing if finding.codon}
+        if sharing[0][0] != sharing[-1][0] and max(len(residues), len(codons)) > 1:
+            for _, finding in sharing:
+                if not finding.shares_codon:
+                    finding.shares_codon = True
+                    finding.note(_SHARED_CODON)

@@ -1,0 +1,1 @@
+"""Annotates whole VCFs."""
