@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 import torch
@@ -27,17 +28,15 @@ _CALIBRATION = (
 class Esm:
     """One unmasked pass per window, in the quickest precision that the hardware has."""
 
-    def __init__(self, name: str, *, exact: bool = False) -> None:
+    def __init__(self, name: str, *, precision: Literal["int8", "float32"] | None = None) -> None:
         self._tokenizer = AutoTokenizer.from_pretrained(name)
         self._columns = self._tokenizer.convert_tokens_to_ids(list(AMINO_ACIDS))
         self._model = EsmForMaskedLM.from_pretrained(name, dtype=torch.float32)
         self._model.requires_grad_(False)
-        self.precision = "float32"
-        if torch.cuda.is_available():
+        if precision is None and torch.cuda.is_available():
             torch.nn.Module.cuda(self._model)
-        elif not exact and int8.is_supported():
+        elif precision == "int8" or (precision is None and int8.is_supported()):
             int8.accelerate(self._model, [self._tokens(sequence) for sequence in _CALIBRATION])
-            self.precision = "int8"
 
     def read(self, sequence: str) -> Reading:
         blended = np.zeros((len(sequence), 20 + self._model.config.hidden_size), np.float32)

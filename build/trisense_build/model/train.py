@@ -51,6 +51,7 @@ class Examples:
     features: np.ndarray
     labels: np.ndarray
     folds: np.ndarray
+    rows: np.ndarray  # Of the table of labels.
 
 
 def train(
@@ -97,7 +98,11 @@ def train(
 
 
 def collect_examples(
-    profiles: Profiles, proteins: Sequence[Transcript], labels: pd.DataFrame, folds: dict[int, int]
+    profiles: Profiles,
+    proteins: Sequence[Transcript],
+    labels: pd.DataFrame,
+    folds: dict[int, int],
+    masked_share: float = _MASKED_PROTEINS,
 ) -> Examples:
     rows_of = labels.groupby("refseq_protein").indices
     positions, label_of = labels.position.to_numpy(), labels.label.to_numpy("U1")
@@ -106,7 +111,7 @@ def collect_examples(
     if not labelled:
         raise TrisenseError("No reviewed ClinVar missense variant lies in the reference's proteins")
     random = np.random.default_rng(0)
-    masked = [protein for protein in labelled if random.random() < _MASKED_PROTEINS]
+    masked = [protein for protein in labelled if random.random() < masked_share]
     parts = []
     with progress("Computing features", len(labelled) + len(masked)) as advance:
         for chosen in (labelled, masked):
@@ -117,7 +122,7 @@ def collect_examples(
                     rows = rows_of[protein.refseq_protein]
                     values = features.rows(start + positions[rows] - 1, alts[rows])
                     parts.append(
-                        (values, label_of[rows], np.full(len(rows), folds[protein.gene_id]))
+                        (values, label_of[rows], np.full(len(rows), folds[protein.gene_id]), rows)
                     )
                 advance(len(group))
     return Examples(features.names, *map(np.concatenate, zip(*parts, strict=True)))

@@ -38,7 +38,7 @@ def name_tables(reference: Reference) -> dict[str, Mapping[str, object]]:
         else:
             reason = outside.get(gene.hgnc_id, "it encodes no protein")
             without_protein[gene.symbol.upper()] = without_protein[gene.hgnc_id] = reason
-        for alias in {name.upper() for name in (*gene.previous_symbols, *gene.aliases)}:
+        for alias in sorted({name.upper() for name in (*gene.previous_symbols, *gene.aliases)}):
             aliases[alias].append(gene.symbol)
         other_transcripts.update(dict.fromkeys(gene.refseq_accessions, gene.symbol))
     for t in reference.noncoding:

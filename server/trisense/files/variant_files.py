@@ -3,11 +3,12 @@
 import csv
 import io
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from trisense.files.source import open_source
-from trisense.files.variant_tables import is_variant, table_variants
+from trisense.files.variant_tables import Table, is_variant, known_names, named_table, unnamed_table
 from trisense.lookup.batch import MOST_VARIANTS
 from trisense.vcf.header import VcfHeader
 from trisense_schema.errors import TrisenseError
@@ -47,7 +48,7 @@ def _decoded(data: bytes) -> str:
     best = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
     ).best()
-    if best is None or "\0" in (text := str(best)):
+    if best is None or 100 * (text := str(best)).count("\0") > len(text) + 1000:
         raise TrisenseError(
             "The input is neither text nor a workbook. Save it as UTF-8 text or .xlsx."
         )
@@ -60,19 +61,34 @@ def _from_text(text: str, column: str | None, assembly: str | None) -> Variants:
         line.startswith(("##fileformat=VCF", "#CHROM\tPOS\tID\t")) for line in lines[:_SAMPLE_LINES]
     ):
         return _from_vcf(lines, assembly)
-    sample = [line for line in lines[:_SAMPLE_LINES] if not line.startswith("#")]
-    as_list = sum(map(is_variant, sample))
-    delimiters = sorted("\t;,|", key=lambda mark: -sum(mark in line for line in sample))
-    for delimiter in delimiters:
-        if delimiter == "\t" or any(delimiter in line for line in sample):
-            rows = _rows(text, delimiter)
-            if table := table_variants(rows, column, assembly, must_beat=as_list):
-                return Variants(table.lines, assembly, [table.note])
+    lines = [line.strip() for line in lines]
+    top = lines[:_SAMPLE_LINES]
+    by_use = sorted("\t;,|", key=lambda mark: -sum(mark in line for line in top))
+    delimiters = [mark for mark in by_use if any(mark in line for line in top)]
+    lines = [line for line in lines if not line.startswith("#")]
+    fits = [is_variant(line) for line in lines[:_SAMPLE_LINES]]
+    tables: Iterator[Table | None] = (
+        named_table(_rows(text, mark), column, assembly, least_width=2) for mark in delimiters
+    )
+    if not column and 2 * sum(fits) < len(fits):
+        common = [mark for mark in delimiters if 2 * sum(mark in line for line in top) > len(top)]
+        tables = chain(tables, (unnamed_table(_rows(text, mark)) for mark in common))
+    if table := next(filter(None, tables), None):
+        return Variants(table.lines, assembly, [table.note])
+
+    # A list, perhaps under a title and the name of its one column.
+    for number, line in enumerate(lines[: fits.index(True)] if any(fits) else []):
+        if line.strip('"').lower() == column.lower() if column else known_names(line):
+            return Variants(lines[number + 1 :], assembly, [])
     if column:
         raise TrisenseError(f"No header in the input has a column named {column!r}")
-    return Variants(
-        [line.strip() for line in lines if not line.lstrip().startswith("#")], assembly, []
-    )
+    if not any(fits) and any(known_names(line) > 1 for line in top):
+        raise TrisenseError(
+            "The table has no variants. It needs a column of whole variants; or chrom, pos, ref "
+            "and alt; or a gene or transcript beside a c. or p. change. "
+            "Positions are whole numbers."
+        )
+    return Variants(lines, assembly, [])
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -113,9 +129,11 @@ def _from_workbook(data: bytes, column: str | None, assembly: str | None) -> Var
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-            cells = ([_cell_text(cell) for cell in row] for row in rows)
-            if table := table_variants(cells, column, assembly, must_beat=0):
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            rows = sheet.to_python(skip_empty_area=False)
+            cells = [[_cell_text(cell) for cell in row] for row in rows]
+            table = named_table(cells, column, assembly)
+            if table := table or (None if column else unnamed_table(cells)):
                 variants.lines.extend(table.lines)
                 variants.notes.append(f"Sheet {name!r}: {table.note}")
             elif rows:

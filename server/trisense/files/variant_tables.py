@@ -7,6 +7,7 @@ from itertools import chain, islice, product
 from typing import NamedTuple
 
 from trisense.lookup.assemblies import ASSEMBLY_WORD, assembly_named
+from trisense.lookup.naming import could_be_names
 from trisense.lookup.notation import parse
 from trisense.lookup.variants import INVALID, GenomicVariant, RefusedError
 from trisense_schema.errors import TrisenseError
@@ -67,6 +68,7 @@ class _Layout:
         if not text.strip(" :"):
             return " ".join(filter(None, map(str.strip, row)))
         assembly = cell.get("assembly") or self.assembly
+        assembly = f"GRCh{assembly}" if assembly in ("37", "38") else assembly
         return f"{text} ({assembly})" if assembly and _kind(text) is GenomicVariant else text
 
 
@@ -88,40 +90,62 @@ def _kind(text: str) -> type | None:
         variant = parse(text)
     except RefusedError as refusal:
         return None if refusal.finding.status == INVALID or text[1:2] == "." else RefusedError
-    return type(variant) if getattr(variant, "names", "-").strip() else None
+    return type(variant) if could_be_names(getattr(variant, "names", "GENOME")) else None
 
 
 def is_variant(text: str) -> bool:
     return _kind(text) is not None
 
 
-def table_variants(
-    rows: Iterable[list[str]], column: str | None, assembly: str | None, *, must_beat: int
+def known_names(line: str) -> int:
+    """How many of a line's cells are names of columns that can hold variants."""
+    known = {name for names in _ROLES.values() for name in names.split()}
+    return len(known & set(re.split(r"[\t,;|]", re.sub(r"[ \"#_]", "", line.lower()))))
+
+
+def named_table(
+    rows: Iterable[list[str]], column: str | None, assembly: str | None, *, least_width: int = 1
 ) -> Table | None:
-    """None if there is no header, and no column holds more than `must_beat` variants either."""
-    filled = (row for row in rows if any(map(str.strip, row)))
-    sample = list(islice(filled, _SAMPLE_ROWS))
+    """None unless a header names where the variants are. No variant may stand above it."""
+    sample, rest = _sampled(rows)
     for number, header in enumerate(sample[:_HEADER_ROWS]):
-        layouts = list(_named_layouts(header, column, assembly))
+        if any(map(is_variant, [*header, " ".join(header)])):
+            break
+        layouts = list(_named_layouts(header, column, assembly)) * (len(header) >= least_width)
         if layouts and (layout := _best(layouts, sample[number + 1 :], header, sure=bool(column))):
-            above = [row for row in sample[:number] if is_variant(layout.line(row))]
-            body = (row for row in chain(above, sample[number + 1 :], filled) if row != header)
+            body = (row for row in chain(sample[number + 1 :], rest) if row != header)
             names = ", ".join(repr(header[at].strip()) for at in layout.columns.values())
-            return Table(_lines(layout, body), f"Variants were read from {names}.")
-    if column:
-        return None
-    layouts = list(_unnamed_layouts(max(map(len, sample), default=0)))
-    layout = _best(layouts, sample, None, sure=False)
-    if layout is None or sum(is_variant(layout.line(row)) for row in sample) <= must_beat:
-        return None
-    first = next(number for number, row in enumerate(sample) if is_variant(layout.line(row)))
-    # Rows above the first variant are a title or a header, unless they could be a mistyped variant.
-    kept = [row for row in sample[:first] if re.search(r"\d", layout.line(row)) and len(row) > 1]
-    numbers = ", ".join(str(at + 1) for at in layout.columns.values())
-    return Table(
-        _lines(layout, chain(kept, sample[first:], filled)),
-        f"Variants were read from column {numbers}.",
+            return Table(_lines(layout, body), _note(names, number))
+    return None
+
+
+def unnamed_table(rows: Iterable[list[str]]) -> Table | None:
+    """None unless some columns make variants of most rows."""
+    sample, rest = _sampled(rows)
+    layout = _best(
+        list(_unnamed_layouts(max(map(len, sample), default=0))), sample, None, sure=False
     )
+    fits = [is_variant(layout.line(row)) for row in sample] if layout else []
+    if layout is None or 2 * sum(fits) < len(fits) - fits.index(True):
+        return None
+    # Rows above the first variant are a title or a header, unless they could be a mistyped one.
+    first = next(
+        number
+        for number, row in enumerate(sample)
+        if fits[number] or (len(row) > 1 and re.search(r"\d[\d>A-Za-z]", layout.line(row)))
+    )
+    numbers = ", ".join(str(at + 1) for at in layout.columns.values())
+    return Table(_lines(layout, chain(sample[first:], rest)), _note(f"column {numbers}", first))
+
+
+def _sampled(rows: Iterable[list[str]]) -> tuple[list[list[str]], Iterator[list[str]]]:
+    filled = (row for row in rows if any(map(str.strip, row)))
+    return list(islice(filled, _SAMPLE_ROWS)), filled
+
+
+def _note(columns: str, rows_above: int) -> str:
+    skipped = f", skipping {rows_above} rows at the top" if rows_above else ""
+    return f"Variants were read from {columns}{skipped}."
 
 
 def _lines(layout: _Layout, rows: Iterable[list[str]]) -> list[str]:
@@ -167,7 +191,10 @@ def _named_layouts(
     if not any(found.values()):
         return
     found["whole"] += [at for at in order if at not in found["whole"]]
-    yield from layouts("chrom", "pos", "ref", "alt", optional=("assembly",))
+    # A position on an unknown assembly may mislead, and one on a transcript cannot.
+    genomic = list(layouts("chrom", "pos", "ref", "alt", optional=("assembly",)))
+    if assembly or found["assembly"] or any(layout.assembly for layout in genomic):
+        yield from genomic
     for name in ("accession", "gene"):
         yield from layouts(name, "coding", "change", optional=("gene",))
         yield from layouts(name, "coding", optional=("gene",))
@@ -176,6 +203,7 @@ def _named_layouts(
             {"whole": at, **({"assembly": found["assembly"][0]} if found["assembly"] else {})},
             assemblies[at],
         )
+    yield from genomic
     for name in ("accession", "gene"):
         yield from layouts(name, "change", optional=("gene",))
         yield from layouts(name, "residue", "ref_aa", "alt_aa", optional=("gene",))

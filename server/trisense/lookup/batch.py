@@ -1,15 +1,17 @@
 """Resolves a batch of lines to findings, and checks what only the batch as a whole shows."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from trisense.index import Index
-from trisense.lookup.assemblies import AssemblyCheck, assembly_named
+from trisense.lookup.assemblies import AssemblyCheck, assembly_named, how_to_choose
 from trisense.lookup.coding_changes import check_claim, locate_coding_change
 from trisense.lookup.genomic_changes import locate_genomic_change
 from trisense.lookup.naming import Named, resolve_names
 from trisense.lookup.notation import parse
 from trisense.lookup.protein_changes import locate_protein_change
 from trisense.lookup.variants import (
+    NONCODING,
     UNKNOWN_REFERENCE,
     Alternatives,
     Finding,
@@ -19,7 +21,7 @@ from trisense.lookup.variants import (
     Variant,
 )
 from trisense_schema.errors import TrisenseError
-from trisense_schema.genome import GRCH38
+from trisense_schema.genome import GRCH37, GRCH38
 
 MOST_VARIANTS = 5_000_000
 _SHARED_CODON = (
@@ -35,7 +37,7 @@ def resolve(index: Index, lines: Sequence[str], assembly: str | None) -> list[li
             f"A look-up takes up to {MOST_VARIANTS:,} variants. "
             "`trisense annotate` streams any VCF."
         )
-    resolver = _Resolver(index, assembly_named(assembly) if assembly else GRCH38)
+    resolver = _Resolver(index, assembly)
     results = [resolver.line(line) for line in lines]
     resolver.check.enforce()
     if len(lines) > 1:
@@ -44,9 +46,10 @@ def resolve(index: Index, lines: Sequence[str], assembly: str | None) -> list[li
 
 
 class _Resolver:
-    def __init__(self, index: Index, assembly: str) -> None:
+    def __init__(self, index: Index, assembly: str | None) -> None:
         self.index = index
-        self.check = AssemblyCheck(assembly)
+        self.check = AssemblyCheck(assembly_named(assembly) if assembly else GRCH38)
+        self._assembly_is_assumed = not assembly
         self._named: dict[str, Named] = {}
 
     def line(self, line: str) -> list[Finding]:
@@ -59,6 +62,8 @@ class _Resolver:
         if isinstance(variant, GenomicVariant):
             first, *others = locate_genomic_change(self.index, variant, self.check)
             check_claim(variant.claimed, first)
+            if self._assembly_is_assumed and first[0].status == NONCODING:
+                self._hint_at_grch37(variant, first[0])
             return first + [finding for findings in others for finding in findings]
         if isinstance(variant, Alternatives):
             return self._first_in_mane(variant)
@@ -73,6 +78,14 @@ class _Resolver:
             for finding in findings:
                 finding.note(named.comment)
         return findings
+
+    def _hint_at_grch37(self, variant: GenomicVariant, finding: Finding) -> None:
+        """On the wrong assembly most positions seem noncoding, where no base can be checked."""
+        with suppress(RefusedError):
+            other = locate_genomic_change(self.index, variant, AssemblyCheck(GRCH37))[0][0]
+            if other.transcript and other.alt_aa:
+                change = f"{other.transcript.gene} {other.protein_variation}"
+                finding.note(f"On {GRCH37} it is {change}; for that, give {how_to_choose(GRCH37)}.")
 
     def _first_in_mane(self, alternatives: Alternatives) -> list[Finding]:
         """Its locus leads to the other MANE transcripts, whether they are listed or not."""

@@ -25,9 +25,19 @@ class Named(NamedTuple):
     comment: str = ""
 
 
+def _words(text: str) -> list[str]:
+    return [word.replace(" ", "") for word in _WORD.findall(text) if not _IGNORED.fullmatch(word)]
+
+
+def could_be_names(text: str) -> bool:
+    """Without the release: whether the text is accessions and at most one gene."""
+    words = _words(text)
+    return bool(words) and sum(not _ACCESSION.fullmatch(word) for word in words) <= 1
+
+
 def resolve_names(index: Index, text: str) -> Named:
     """An accession decides. A gene beside it must agree with it."""
-    words = [word.replace(" ", "") for word in _WORD.findall(text) if not _IGNORED.fullmatch(word)]
+    words = _words(text)
     if not words:
         raise RefusedError(INVALID, "A gene or an accession must come before the change.")
     words.sort(key=lambda word: not _ACCESSION.fullmatch(word))

@@ -46,7 +46,7 @@ _VCF_LINE = _pattern(r"""(\S{1,60}) \s++ (\d{1,10}) \s++
     (?![ACGTN]++\s++[ACGTN]++(?:\s|$)(?![ACGTN,]++(?:\s|$)))
     \S++ \s++ ([ACGTN]++) \s++ (\S++)""")
 _SPDI = _pattern(r"(N[CTW]_\d{6,9}(?:\.\d\d?)?) : (\d{1,10}) : ([ACGTN]*+|\d{1,3}) : ([ACGTN]*+) $")
-_PREFIX = _pattern(r"(?<![A-Z0-9]) ([CGMNPR]) \. \s*+")
+_PREFIX = _pattern(r"(?<![A-Z]) ([CGMNPR]) \. \s*+")
 _BARE_CHANGE = _pattern(
     r"[\s:,;|(_-] ((?:[A-Z]{3}|[A-Z*]) \s?\d{1,6}+ \s?[^\s:,;|]*+) (\s[^\d]*+)? $"
 )
@@ -66,6 +66,7 @@ _SEVERAL_BASES = _pattern(
     r"\d[A-Z]{0,3}\s?(?:DEL|DUP|INS|INV|FS|CON)|\d[A-Z]*+\[\d|\.\[|\d_[A-Z]{1,3}\d"
 )
 _ANNOVAR = _pattern(r"[^:,\s]++:[^:,\s]++:EXON\d++:")
+_UNPREFIXED = _pattern(r"(?:^|[\s:]) \d++ [ACGT]>[ACGT] $")
 _RS_NUMBER = _pattern(r"(?:RS|[RSV]CV|CA)\d++")
 _ASSEMBLY = _pattern(rf"[(\[]? (?<![A-Z0-9]) ({ASSEMBLY_WORD}) (?![A-Z0-9]) [)\]]?")
 _ONLY_CONTIG = _pattern(rf"{_CONTIG} (?:\s*+\([^()]*+\))? $")
@@ -92,7 +93,7 @@ def parse(line: str) -> Variant:
     if variant := _by_columns(text):
         return variant
     if ("GRCH" in text or "HG" in text or "B3" in text) and (named := _ASSEMBLY.search(text)):
-        rest = (text[: named.start()] + text[named.end() :]).strip(" \t:,;|-")
+        rest = (text[: named.start()] + text[named.end() :]).strip(" \t:,;|-_")
         found = _by_columns(rest) or _with_names(rest)
         if isinstance(found, GenomicVariant):
             found.assembly = assembly_named(named[1])
@@ -253,4 +254,6 @@ def _not_understood(text: str) -> RefusedError:
         )
     if _SEVERAL_BASES.search(text):
         return RefusedError(UNSUPPORTED, INDEL)
+    if _UNPREFIXED.search(text):
+        return RefusedError(INVALID, "Put c., g. or m. before the position, to say its numbering.")
     return RefusedError(INVALID, f"This is not a variant in a known notation, {_EXAMPLES}.")

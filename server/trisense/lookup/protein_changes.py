@@ -65,7 +65,8 @@ def _same_codon(isoforms: list[Transcript], position: int) -> bool:
     if all(isoform.coding_starts for isoform in isoforms):
         bases = range(3 * position - 2, 3 * position + 1)
         return len({tuple(map(isoform.genomic_position, bases)) for isoform in isoforms}) == 1
-    return len({isoform.sequence[:position] for isoform in isoforms}) == 1
+    # Without gene models, only a long shared start shows that the exons are the same.
+    return len({isoform.sequence[: max(position, 20)] for isoform in isoforms}) == 1
 
 
 def _written(transcript: Transcript, position: int, change: ProteinChange) -> str:

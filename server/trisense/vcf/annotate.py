@@ -106,7 +106,7 @@ class _Annotator:
             for _, of_allele in of_alleles:
                 if of_allele:
                     self.tally.statuses[info_fields.worst(of_allele).finding.status] += 1
-            kept = block[info:info_end].rstrip(b";")
+            kept = block[info:info_end].rstrip(b"; ")
             added = info_fields.info_text(of_alleles).encode("latin-1")
             parts += [
                 view[done:info],
@@ -138,7 +138,7 @@ class _Annotator:
                 and "Y" not in variant.contig
             )
             self.tally.unplaced += not doubtful
-            found = ([refusal.finding] * doubtful for _ in real)
+            found = iter([[refusal.finding] * doubtful] * len(real))
         return [
             (alt, [] if alt in _NO_ALLELES else [f for f in next(found) if f.affects])
             for alt in alts

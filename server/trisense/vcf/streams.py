@@ -26,11 +26,22 @@ BGZF_END = _BGZF_HEADER + bytes.fromhex("1b0003000000000000000000")
 @contextmanager
 def open_vcf(path: Path) -> Iterator[tuple[list[str], Iterator[bytes]]]:
     """Header lines are decoded as Latin-1, which gives every byte back unchanged."""
+    _check_bgzf_end(path)
     with open_source(path) as stream:
         is_bcf = stream.peek(3).startswith(b"BCF")
         blocks = _bcf_blocks(path) if is_bcf else _text_blocks(stream)
         header, rest = _split_header(path, blocks)
         yield header, chain([rest] if rest else [], blocks)
+
+
+def _check_bgzf_end(path: Path) -> None:
+    """A file cut between two blocks decompresses without complaint, but lacks records."""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(len(_BGZF_HEADER))
+            file.seek(max(0, path.stat().st_size - len(BGZF_END)))
+            if start == _BGZF_HEADER and file.read() != BGZF_END:
+                raise TrisenseError(f"{path} is cut short: it lacks bgzip's end-of-file block")
 
 
 def _text_blocks(stream: BinaryIO) -> Iterator[bytes]:
