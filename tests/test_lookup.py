@@ -98,6 +98,8 @@ def test_protein_ranges(small):
     rows = small.protein("tp53", start=100, end=300)
     assert (len(rows), rows.position.min(), rows.position.max()) == (201 * 19, 100, 300)
     assert len(small.protein("TXNRD2", start=523, end=523)) == 20
+    with pytest.warns(UserWarning, match="unverified"):
+        small.protein("NP_000537.2")
     assert small.protein("SOD1", end=9999).position.max() == 154
     assert set(small.protein("BRAF").refseq_protein) == {"NP_004324.2"}
     for name, start, message in (

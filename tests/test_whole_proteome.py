@@ -165,3 +165,11 @@ def test_the_exome(whole, shared, bcftools, tmp_path):
             "annotate", "--release", whole.path, exome, "--assembly", "GRCh38", fails=True
         ).stderr
     )
+
+
+def test_every_gene_symbol_reads_as_a_name(whole):
+    proteins = whole.sql("FROM proteins WHERE mane_status IS DISTINCT FROM 'MANE Plus Clinical'")
+    for separator in (" ", ":p."):
+        results = whole.lookup(proteins.gene + separator + proteins.sequence.str[9] + "10Ter")
+        answered = results[results.status.isin(["stop_gained", "ambiguous"])]
+        assert set(answered.gene) == set(proteins.gene)

@@ -132,12 +132,14 @@ def serve(
 
         _say("There is no release yet. Building one takes a few minutes, once.")
         build_in_a_process(sources, offline, workers)
+    elif sources:
+        _say("There is a release already, so the sources are not read; `trisense build` does that.")
     opened = Release(release)
     _say(f"Release {opened.manifest['id']}. {describe_reference(opened.manifest)}")
     if opened.manifest["reference"]["kind"] == "starter":
         _say("`trisense build` upgrades it to the official MANE, where NCBI can be reached.")
     _say(f"Serving on http://{f'[{address}]' if ':' in address else address}:{port}/")
-    serve(opened.path, address, port, workers or min(all_cores(), 8))
+    serve(opened.path, host, address, port, workers or min(all_cores(), 8))
 
 
 COMMANDS = (lookup, annotate, sql, serve)

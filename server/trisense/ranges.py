@@ -31,26 +31,19 @@ _LETTERS = np.array(list(RESIDUES), object)
 class Page(NamedTuple):
     columns: Columns
     next_start: int | None  # Where the rest begins, if a limit cut the answer.
+    comments: str = ""
 
 
-def protein_named(index: Index, name: str) -> Transcript:
+def protein_range(
+    index: Index, name: str, start: int | None, end: int | None, most_residues: int | None = None
+) -> Page:
     """A gene means its MANE Select protein."""
     try:
-        protein = resolve_names(index, name[:200].upper()).transcripts[0]
+        [protein, *_], _, comment = resolve_names(index, name[:200].upper())
     except RefusedError as refusal:
         raise NotFoundError(refusal.finding.comment) from None
     if not protein.sequence:
         raise NotFoundError(effects.lacking(protein).comment)
-    return protein
-
-
-def protein_range(
-    index: Index,
-    protein: Transcript,
-    start: int | None,
-    end: int | None,
-    most_residues: int | None = None,
-) -> Page:
     length = len(protein.sequence)
     start, end = 1 if start is None else start, length if end is None else end
     if not 1 <= start <= min(end, length):
@@ -70,7 +63,7 @@ def protein_range(
         "alt_aa": _LETTERS[alts].tolist(),
         **prediction_columns(index, sites, alts, protein.chrom == MITOCHONDRION),
     }
-    return Page(columns, last + 1 if last < end else None)
+    return Page(columns, last + 1 if last < end else None, comment)
 
 
 def region_snvs(index: Index, region: str, most_bases: int | None = None) -> Page:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,8 +52,10 @@ class Release:
         self, name: str, *, start: int | None = None, end: int | None = None
     ) -> "pd.DataFrame":
         """Rows of `predictions` from residue `start` to `end`, both included."""
-        protein = ranges.protein_named(self.index, name)
-        return self._frame(ranges.protein_range(self.index, protein, start, end).columns)
+        page = ranges.protein_range(self.index, name, start, end)
+        if page.comments:
+            warnings.warn(page.comments, stacklevel=2)
+        return self._frame(page.columns)
 
     def region(self, region: str) -> "pd.DataFrame":
         """Results for every coding SNV in a GRCh38 region such as `chr21:31659700-31659900`."""

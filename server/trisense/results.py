@@ -1,6 +1,7 @@
 """Fetches the predictions of findings, and lays results out as columns."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from trisense_schema.genome import MITOCHONDRION
 Columns = dict[str, Any]
 
 LABEL_WORDS = {"P": "predicted pathogenic", "B": "predicted benign", "V": "predicted uncertain"}
+_PART_ROWS = 50_000
 _LABELS = np.array([None, *calls.LABELS])
 _EVIDENCE = np.array([*calls.EVIDENCE, None])
 _EVIDENCE_COMMENTS = {
@@ -73,13 +75,14 @@ def result_columns(index: Index, inputs: Sequence[str], found: Sequence[list[Fin
     }
 
 
+def plain_parts(columns: Columns) -> Iterator[list[list[Any]]]:
+    """The columns as Python values with None for null, a manageable number of rows at a time."""
+    for start in range(0, len(columns["gene"]), _PART_ROWS):
+        yield [_plain(name, values[start : start + _PART_ROWS]) for name, values in columns.items()]
+
+
 def plain_rows(columns: Columns) -> Iterator[tuple[Any, ...]]:
-    """Rows of Python values, with None for null."""
-    for start in range(0, len(columns["gene"]), 50_000):
-        part = slice(start, start + 50_000)
-        yield from zip(
-            *(_plain(name, values[part]) for name, values in columns.items()), strict=True
-        )
+    return chain.from_iterable(zip(*part, strict=True) for part in plain_parts(columns))
 
 
 def records(columns: Columns) -> list[dict[str, Any]]:
@@ -90,5 +93,9 @@ def records(columns: Columns) -> list[dict[str, Any]]:
 def _plain(name: str, values: list[Any] | np.ndarray) -> list[Any]:
     if isinstance(values, list):
         return values
-    kind = int if name == "acmg_points" else None
-    return [None if v != v else kind(v) if kind else v for v in values.tolist()]
+    null = np.isnan(values)
+    if name == "acmg_points":
+        values = np.where(null, 0, values).astype(int)
+    plain = values.astype(object)
+    plain[null] = None
+    return plain.tolist()

@@ -36,7 +36,7 @@ from trisense_build.sources.reference import (
     read_proteins,
 )
 from trisense_schema import manifest, storage
-from trisense_schema.manifest import Manifest, ReferenceKind, read_manifest
+from trisense_schema.manifest import Manifest, ReferenceKind
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,7 @@ def _list_files(folder: Path, workers: int) -> dict[str, manifest.File]:
 
 def _point_at(release: Path, insist: bool) -> None:
     current = storage.current_release()
-    if not insist and current and is_poorer(read_manifest(release), read_manifest(current)):
+    if not insist and current and is_poorer(release, current):
         say(
             f"The current release stays {current.name}, whose reference is fuller. "
             f"Use this one with --release {release}, or build again with --make-current."

@@ -1,10 +1,12 @@
 """Says which reference a release has and what it lacks, and which of two releases is poorer."""
 
 import re
+from pathlib import Path
 
 from trisense_build.sources import mane
 from trisense_build.sources.reference import NOT_CHOSEN, Reference
-from trisense_schema.manifest import Manifest, ReferenceInfo, ReferenceKind
+from trisense_schema.errors import TrisenseError
+from trisense_schema.manifest import ReferenceInfo, ReferenceKind, read_manifest
 
 
 def describe(reference: Reference, kind: ReferenceKind, genes: list[str] | None) -> ReferenceInfo:
@@ -37,8 +39,12 @@ def describe(reference: Reference, kind: ReferenceKind, genes: list[str] | None)
     }
 
 
-def is_poorer(new: Manifest, old: Manifest) -> bool:
-    """Whether users of `old` would lose something that they can look up."""
+def is_poorer(release: Path, current: Path) -> bool:
+    """Whether users of the current release would lose something that they can look up."""
+    try:
+        new, old = read_manifest(release), read_manifest(current)
+    except TrisenseError:
+        return False
     fewer = any(
         new["counts"][n] < old["counts"][n] for n in ("proteins", "proteins_with_nucleotides")
     )

@@ -3,10 +3,11 @@
 import shutil
 import textwrap
 from functools import lru_cache
+from itertools import chain
 from typing import Any, BinaryIO
 
 from trisense.files import text_formats
-from trisense.results import LABEL_WORDS, Columns, plain_rows, records
+from trisense.results import LABEL_WORDS, Columns, plain_parts, plain_rows, records
 from trisense_schema.manifest import Manifest
 
 NOTICE = "These are computed predictions, not clinical classifications."
@@ -23,9 +24,8 @@ def write_results(stream: BinaryIO, columns: Columns, format_: str, manifest: Ma
         text_formats.write_json(stream, list(columns), plain_rows(columns))
     else:
         safe = columns | {"input": list(map(text_formats.as_spreadsheet_text, columns["input"]))}
-        text_formats.write_delimited(
-            stream, list(safe), plain_rows(safe), text_formats.DELIMITERS[format_]
-        )
+        for part in chain([[[name] for name in safe]], plain_parts(safe)):
+            text_formats.write_delimited(stream, part, text_formats.DELIMITERS[format_])
 
 
 def summary(result: dict[str, Any]) -> dict[str, str]:

@@ -1,7 +1,10 @@
 """Resolves a batch of lines to findings, and checks what only the batch as a whole shows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
+
+import numpy as np
 
 from trisense.index import Index
 from trisense.lookup.assemblies import AssemblyCheck, assembly_named, how_to_choose
@@ -61,10 +64,11 @@ class _Resolver:
     def _locate(self, variant: Variant) -> list[Finding]:
         if isinstance(variant, GenomicVariant):
             first, *others = locate_genomic_change(self.index, variant, self.check)
-            check_claim(variant.claimed, first)
+            if variant.claimed:
+                check_claim(variant.claimed, first)
             if self._assembly_is_assumed and first[0].status == NONCODING:
                 self._hint_at_grch37(variant, first[0])
-            return first + [finding for findings in others for finding in findings]
+            return list(chain(first, *others)) if others else first
         if isinstance(variant, Alternatives):
             return self._first_in_mane(variant)
         named = self._named.get(variant.names)
@@ -100,22 +104,24 @@ class _Resolver:
         )
 
 
-def mark_shared_codons(inputs: Iterable[list[Finding]]) -> None:
+def mark_shared_codons(inputs: Sequence[list[Finding]]) -> None:
     """One variant written twice, and the alleles of one input, do not count."""
-    first_at: dict[int, tuple[int, Finding]] = {}
-    crowded: dict[int, list[tuple[int, Finding]]] = {}
-    for number, findings in enumerate(inputs):
-        for finding in findings:
-            if finding.alt_aa and finding.transcript:
-                site = finding.transcript.first_site << 20 | finding.position
-                first = first_at.setdefault(site, (number, finding))
-                if first[1] is not finding:
-                    crowded.setdefault(site, [first]).append((number, finding))
-    for sharing in crowded.values():
-        residues = {finding.alt_aa for _, finding in sharing}
-        codons = {finding.codon for _, finding in sharing if finding.codon}
-        if sharing[0][0] != sharing[-1][0] and max(len(residues), len(codons)) > 1:
-            for _, finding in sharing:
+    findings = list(chain.from_iterable(inputs))
+    input_of = np.arange(len(inputs)).repeat(np.fromiter(map(len, inputs), int))
+    sites = np.array(
+        [
+            f.transcript.first_site << 20 | f.position if f.alt_aa and f.transcript else -1
+            for f in findings
+        ]
+    )
+    order = np.argsort(sites, kind="stable")
+    _, starts, counts = np.unique(sites[order], return_index=True, return_counts=True)
+    stops = starts + counts
+    shared = (sites[order[starts]] >= 0) & (input_of[order[starts]] != input_of[order[stops - 1]])
+    for start, stop in zip(starts[shared].tolist(), stops[shared].tolist(), strict=True):
+        sharing = [findings[row] for row in order[start:stop].tolist()]
+        if len({f.alt_aa for f in sharing}) > 1 or len({f.codon for f in sharing if f.codon}) > 1:
+            for finding in sharing:
                 if not finding.shares_codon:
                     finding.shares_codon = True
                     finding.note(_SHARED_CODON)

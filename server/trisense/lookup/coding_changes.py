@@ -34,7 +34,8 @@ def locate_coding_change(index: Index, variant: CodingVariant, named: Named) -> 
             finding = in_transcript(transcript, *change) or effects.outside_codons(
                 transcript, transcript.splice_distance(change[0])
             )
-            check_claim(variant.claimed, [finding])
+            if variant.claimed:
+                check_claim(variant.claimed, [finding])
             placed.setdefault(change, []).append(finding)
         except RefusedError as refusal:
             failed.append(refusal.finding)
@@ -56,6 +57,8 @@ def locate_coding_change(index: Index, variant: CodingVariant, named: Named) -> 
         for other in at_locus(index, ORIGINS[chrom] + pos, ref, alt, done):
             other.note("This is the same change of the genome, in another MANE transcript.")
             findings.append(other)
+    if not failed:
+        return findings
     answered = [finding.transcript for finding in findings]
     return findings + [
         f for f in failed if f.status == NOT_IN_RELEASE and f.transcript not in answered
@@ -107,10 +110,8 @@ def _place(variant: CodingVariant, transcript: Transcript) -> _Placed:
     return pos - len(ref) + 1, reverse_complement(ref), reverse_complement(alt)
 
 
-def check_claim(claimed: ProteinChange | None, findings: list[Finding]) -> None:
+def check_claim(claimed: ProteinChange, findings: list[Finding]) -> None:
     """A protein change given beside a nucleotide change must be what that change does."""
-    if claimed is None:
-        return
     judged = [f for f in findings if f.alt_aa or f.status in (NONCODING, SPLICE_SITE)]
     for found in judged:
         same_site = (found.position, found.ref_aa) == (claimed.position, claimed.ref_aa)

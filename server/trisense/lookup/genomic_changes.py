@@ -1,6 +1,7 @@
 """Takes a genomic change to GRCh38, and finds what it does to each transcript there."""
 
 from collections.abc import Container
+from itertools import permutations
 
 from trisense.index import Index
 from trisense.lookup import effects
@@ -36,11 +37,14 @@ from trisense_schema.genome import (
 )
 from trisense_schema.transcript import MANE_PLUS_CLINICAL, SPLICE_SITE_BASES, Transcript
 
+# Each SNV's alleles, and those on the other strand.
+_SNVS = {pair: tuple(map(reverse_complement, pair)) for pair in permutations("ACGT", 2)}
+
 NO_LIFTOVER = (
     "This release has no liftover from GRCh37. Give GRCh38 positions, or use a release built "
     "from the official MANE."
 )
-_HG19_MITOCHONDRION = (
+HG19_MITOCHONDRION = (
     "hg19's chrM is not the reference mitochondrial genome, and its positions are up to 2 higher. "
     f"Write a position on {MITOCHONDRIAL_ACCESSION} as m.3460G>A or MT-3460-G-A."
 )
@@ -60,7 +64,7 @@ def locate_genomic_change(
     pos, ref = variant.pos, variant.ref
     if chrom == MITOCHONDRION:
         if assembly == GRCH37 and variant.contig in ("M", "CHRM"):
-            raise RefusedError(UNSUPPORTED, _HG19_MITOCHONDRION)
+            raise RefusedError(UNSUPPORTED, HG19_MITOCHONDRION)
         assembly = GRCH38
     if not 0 < pos <= LENGTHS[assembly][chrom]:
         length = LENGTHS[assembly][chrom]
@@ -69,22 +73,21 @@ def locate_genomic_change(
     if inverted:
         ref = reverse_complement(ref)
 
-    by_allele = []
+    by_allele, matches = [], None
     for alt in variant.alts:
-        # An empty allele is an inversion, which `at_locus` works out from the reference.
         alt = reverse_complement(alt) if inverted and not alt.strip("ACGTN") else alt
         findings = at_locus(index, locus, ref, alt) or [_unaffecting(index, locus, ref, alt)]
         by_allele.append(findings)
         for finding in findings:
             if finding.status == REFERENCE_MISMATCH:
+                matches = False
                 finding.note(_advice(finding, locus, ref, alt, assembly, own_assembly))
-            elif assembly == GRCH37 and finding.alt_aa:
-                finding.note(f"Lifted over to {GRCH38} {_written(locus, ref, alt)}.")
-    if not own_assembly:
-        for finding in (finding for findings in by_allele for finding in findings):
-            if finding.alt_aa or finding.status == REFERENCE_MISMATCH:
-                check.count(locus, finding.status != REFERENCE_MISMATCH)
-                break
+            elif finding.alt_aa:
+                matches = True
+                if assembly == GRCH37:
+                    finding.note(f"Lifted over to {GRCH38} {_written(locus, ref, alt)}.")
+    if matches is not None and not own_assembly:
+        check.count(locus, matches)
     return by_allele
 
 
@@ -92,7 +95,7 @@ def _chromosome(variant: GenomicVariant) -> tuple[str, str | None]:
     found = chromosome_named(variant.contig)
     if found is None:
         if variant.contig.startswith("NC_001807"):
-            raise RefusedError(UNSUPPORTED, _HG19_MITOCHONDRION)
+            raise RefusedError(UNSUPPORTED, HG19_MITOCHONDRION)
         comment = f"{variant.contig[:40]!r} is none of the chromosomes of {GRCH38} or {GRCH37}."
         raise RefusedError(UNKNOWN_REFERENCE, comment)
     chrom, assembly = found
@@ -153,7 +156,16 @@ def _unsupported_alleles(ref: str, alt: str) -> str:
 
 
 def in_transcript(transcript: Transcript, pos: int, ref: str, alt: str) -> Finding | None:
-    """Alleles are on the plus strand. None if the change misses the codons and splice sites."""
+    """None if the change misses the codons and splice sites.
+
+    Alleles are on the plus strand. An empty `alt` is an inversion.
+    """
+    if (ref, alt) in _SNVS and transcript.coding_sequence:
+        # Nearly every input, so it goes straight to where the steps below would take it.
+        base, new = (ref, alt) if transcript.strand > 0 else _SNVS[ref, alt]
+        number = transcript.coding_position(pos)
+        if number and transcript.coding_sequence[number - 1] == base:
+            return effects.of_bases(transcript, number, new, transcript.splice_distance(pos))
     if problem := _unsupported_alleles(ref, alt):
         return Finding(UNSUPPORTED, transcript, problem)
     if not transcript.coding_starts:

@@ -16,6 +16,7 @@ from trisense_schema.transcript import Transcript
 _WORD = re.compile(r"HGNC:\s?\d+|[^\s:,;|()\[\]]+")
 _ACCESSION = re.compile(r"((?:[NXY][MPR]_|ENS[TP])\d+)(?:\.(\d{1,3}))?")
 _IGNORED = re.compile(r"EXON\d*|\d+|N[CG]_[\d.]+|ENSG[\d.]+|-")
+_CHANGE = re.compile(r"[A-Z]{1,3}\d+[A-Z*]{1,3}|.*>.*")
 _UNIPROT_ISOFORM = re.compile(r"([A-Z]\d[A-Z\d]{4,8})-\d+")
 
 
@@ -49,7 +50,7 @@ def resolve_names(index: Index, text: str) -> Named:
         genes = _genes_called(index, word)
         if genes and gene not in genes:
             raise RefusedError(INVALID, f"{first} is in {gene}, but the line also names {word}.")
-        if not genes and not accession:
+        if not genes and (not accession or _CHANGE.fullmatch(word)):
             raise RefusedError(
                 INVALID, f"{word[:40]!r} is not understood. Give one variant on each line."
             )

@@ -47,9 +47,7 @@ _VCF_LINE = _pattern(r"""(\S{1,60}) \s++ (\d{1,10}) \s++
     \S++ \s++ ([ACGTN]++) \s++ (\S++)""")
 _SPDI = _pattern(r"(N[CTW]_\d{6,9}(?:\.\d\d?)?) : (\d{1,10}) : ([ACGTN]*+|\d{1,3}) : ([ACGTN]*+) $")
 _PREFIX = _pattern(r"(?<![A-Z]) ([CGMNPR]) \. \s*+")
-_BARE_CHANGE = _pattern(
-    r"[\s:,;|(_-] ((?:[A-Z]{3}|[A-Z*]) \s?\d{1,6}+ \s?[^\s:,;|]*+) (\s[^\d]*+)? $"
-)
+_BEFORE_BARE_CHANGE = _pattern(r"(.*) [\s:,;|(_-] (?=(?:[A-Z]{3}|[A-Z*]) \s?\d)")
 _EDIT = r"""\s*+ (?: ([ACGTN]++) \s*+ (?:-?>|/) \s*+ ([ACGTN]++)
     | DEL([ACGT]*+) \s*+ INS([ACGT]++) | (INV) ) (?![A-Z0-9])"""
 _GENOMIC = _pattern(rf"{_POS} (?:_{_POS})? {_EDIT}")
@@ -71,6 +69,7 @@ _RS_NUMBER = _pattern(r"(?:RS|[RSV]CV|CA)\d++")
 _ASSEMBLY = _pattern(rf"[(\[]? (?<![A-Z0-9]) ({ASSEMBLY_WORD}) (?![A-Z0-9]) [)\]]?")
 _ONLY_CONTIG = _pattern(rf"{_CONTIG} (?:\s*+\([^()]*+\))? $")
 
+_ACCESSION_STARTS = {"NM", "NP", "EN"}
 _EXAMPLES = "such as SOD1 p.Ala5Val, NM_000454.5:c.14C>T or 21-31659783-C-T"
 INDEL = (
     "Trisense scores the substitution of one residue: no insertions, deletions or longer changes."
@@ -90,7 +89,7 @@ def parse(line: str) -> Variant:
         if vcf or _COLUMNS.match(text):
             raise RefusedError(UNSUPPORTED, INDEL)
         raise RefusedError(INVALID, f"The line is longer than {LONGEST:,} characters.")
-    if variant := _by_columns(text):
+    if text[:2] not in _ACCESSION_STARTS and (variant := _by_columns(text)):
         return variant
     if ("GRCH" in text or "HG" in text or "B3" in text) and (named := _ASSEMBLY.search(text)):
         rest = (text[: named.start()] + text[named.end() :]).strip(" \t:,;|-_")
@@ -126,10 +125,10 @@ def _with_names(text: str) -> Variant:
             return Alternatives(coding)
     prefix = _PREFIX.search(text)
     if prefix is None:
-        bare = _BARE_CHANGE.search(text)
-        if bare and (protein := _PROTEIN.match(text, bare.start(1))):
+        bare = _BEFORE_BARE_CHANGE.match(text)
+        if bare and (protein := _PROTEIN.match(text, bare.end())):
             _check_end(text, protein.end())
-            return ProteinVariant(text[: bare.start()], _protein_change(protein), False)
+            return ProteinVariant(bare[1], _protein_change(protein), False)
         raise _not_understood(text)
     names, kind, start = text[: prefix.start()], prefix[1], prefix.end()
     if kind == "P":

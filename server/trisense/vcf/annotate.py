@@ -9,10 +9,8 @@ from trisense.files.destination import destination
 from trisense.index import Index
 from trisense.lookup.assemblies import AssemblyCheck
 from trisense.lookup.batch import mark_shared_codons
-from trisense.lookup.genomic_changes import NO_LIFTOVER, locate_genomic_change
+from trisense.lookup.genomic_changes import HG19_MITOCHONDRION, NO_LIFTOVER, locate_genomic_change
 from trisense.lookup.variants import (
-    NOT_IN_RELEASE,
-    UNSUPPORTED,
     Finding,
     GenomicVariant,
     RefusedError,
@@ -132,11 +130,8 @@ class _Annotator:
         try:
             found = iter(locate_genomic_change(self.index, variant, self.check))
         except RefusedError as refusal:
-            # It may be coding for all that is known, unless it lies off the chromosome.
-            doubtful = (
-                refusal.finding.status in (UNSUPPORTED, NOT_IN_RELEASE)
-                and "Y" not in variant.contig
-            )
+            # These may well be coding. The other refusals have no place on GRCh38.
+            doubtful = refusal.finding.comment in (HG19_MITOCHONDRION, NO_LIFTOVER)
             self.tally.unplaced += not doubtful
             found = iter([[refusal.finding] * doubtful] * len(real))
         return [

@@ -57,7 +57,14 @@ def _add_queries(app: Flask, release: Release) -> None:
 
     def page(found: ranges.Page) -> Response:
         cut = {"truncated": found.next_start is not None, "next_start": found.next_start}
-        return _json({"release": release_id, **cut, "results": records(found.columns)})
+        return _json(
+            {
+                "release": release_id,
+                **cut,
+                "comments": found.comments,
+                "results": records(found.columns),
+            }
+        )
 
     @app.get("/api/v1/proteins/<name>/<change>")
     def point(name: str, change: str) -> Response:
@@ -73,9 +80,8 @@ def _add_queries(app: Flask, release: Release) -> None:
 
     @app.get("/api/v1/proteins/<name>")
     def protein(name: str) -> Response:
-        found = ranges.protein_named(index, name)
         start, end = _integer("start"), _integer("end")
-        return page(ranges.protein_range(index, found, start, end, LIMITS["range_residues"]))
+        return page(ranges.protein_range(index, name, start, end, LIMITS["range_residues"]))
 
     @app.get("/api/v1/regions/<region>")
     def region(region: str) -> Response:

@@ -29,10 +29,10 @@ def free_address(host: str, port: int) -> str:
     return str(address[0])
 
 
-def serve(release: Path, address: str, port: int, workers: int) -> None:
+def serve(release: Path, host: str, address: str, port: int, workers: int) -> None:
     trusted = None
     if ipaddress.ip_address(address).is_loopback:
-        trusted = ["localhost", "127.0.0.1", "[::1]", address]
+        trusted = ["localhost", "127.0.0.1", "[::1]", address, host]
     server = Granian(
         "trisense",
         address,
