@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 import trisense
-from made_up import GENES
-from support import run
+from made_up import GENES, write_reference
 from trisense_build import packaged
 from trisense_build.profiles import language_track, shards
 from trisense_build.profiles.codebook import UNITS_PER_NAT, Codebook
@@ -14,6 +13,7 @@ from trisense_build.profiles.store import Profiles, layers
 from trisense_build.profiles.tracks import LANGUAGE_MODEL, wild_types
 from trisense_build.release.build import build
 from trisense_build.sources.reference import read_proteins
+from trisense_schema.calls import FULL, THIN
 
 MODEL = "facebook/esm2_t6_8M_UR50D"
 pytestmark = pytest.mark.skipif(
@@ -121,8 +121,16 @@ def test_another_model_is_recorded_resumes_and_needs_its_own_predictor(
         encode(made_up_sources, made_up_sources, tmp_path / "p", language_model="x/y", workers=1)
 
 
-def test_encode_fills_in_what_the_packaged_profiles_lack(made_up, made_up_sources, home):
-    """This one needs the packaged track's own model."""
-    assert made_up.manifest["counts"]["residues_thin"] == 9 * 60
-    assert "added 9 proteins" in run("encode", "--sources", made_up_sources, "--workers", 1).stderr
-    assert trisense.open(build(sources=made_up_sources)).manifest["counts"]["residues_thin"] == 0
+def test_encode_fills_in_only_what_the_packaged_profiles_lack(
+    made_up_sources, tmp_path, monkeypatch
+):
+    older = write_reference(tmp_path / "older", [GENES["PLUS"]])
+    encode(older, older, tmp_path / "packaged", language_model=MODEL, workers=1)
+    monkeypatch.setattr(packaged, "PROFILES", tmp_path / "packaged")
+    proteins = read_proteins(made_up_sources).proteins
+    assert (Profiles(layers(None)).batch(proteins).evidence == THIN).sum() == 8 * 60
+
+    encode(made_up_sources, made_up_sources, tmp_path / "own", language_model=MODEL, workers=2)
+    [shard] = shards.shard_paths(tmp_path / "own", LANGUAGE_MODEL.name)
+    assert len(shards.read_keys(shard)) == 8
+    assert set(Profiles(layers(tmp_path / "own")).batch(proteins).evidence) == {FULL}
