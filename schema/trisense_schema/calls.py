@@ -1,6 +1,6 @@
-"""The prediction for one substitution, packed into 32 bits, and the columns that follow from it.
+"""The prediction for one substitution, packed into an integer, and the columns that follow from it.
 
-From the low bits up: label (2), then score, p_pathogenic and p_vus in thousandths (10 each).
+From the low bits up: label (2), then score and p_vus in thousandths (10 each).
 A call of 0 is no prediction.
 """
 
@@ -12,14 +12,18 @@ import numpy as np
 SCALE = 1000
 LABELS = ("P", "B", "V")
 EVIDENCE = ("full", "transferred", "thin")
+CALL_BITS = 22
 FULL, TRANSFERRED, THIN = range(3)
 
 
 class Calls(NamedTuple):
     label: np.ndarray  # 1 + the place in LABELS; 0 where there is no prediction
     score: np.ndarray
-    p_pathogenic: np.ndarray
     p_vus: np.ndarray
+
+    @property
+    def p_pathogenic(self) -> np.ndarray:
+        return (self.score * (SCALE - self.p_vus) + SCALE // 2) // SCALE
 
     @property
     def p_benign(self) -> np.ndarray:
@@ -35,21 +39,16 @@ def pack(score: np.ndarray, p_vus: np.ndarray, thin: np.ndarray) -> np.ndarray:
     score = rounded(score)
     # The cap keeps the score recoverable from the rounded probabilities, to within 0.005.
     vus = np.minimum(rounded(p_vus), 900)
-    pathogenic = (score * (SCALE - vus) + SCALE // 2) // SCALE
-    benign = SCALE - vus - pathogenic
     label = np.full(score.shape, 3, np.uint32)  # A tie is V.
+    unlabelled = Calls(label, score, vus)
+    pathogenic, benign = unlabelled.p_pathogenic, unlabelled.p_benign
     label[(pathogenic > np.maximum(benign, vus)) & (score > SCALE // 2) & ~thin] = 1
     label[(benign > np.maximum(pathogenic, vus)) & ~thin] = 2
-    return label | score << 2 | pathogenic << 12 | vus << 22
+    return label | score << 2 | vus << 12
 
 
 def unpack(packed: np.ndarray) -> Calls:
-    return Calls(
-        (packed & 3).astype(np.int8),
-        (packed >> 2 & 1023).astype(np.int16),
-        (packed >> 12 & 1023).astype(np.int16),
-        (packed >> 22).astype(np.int16),
-    )
+    return Calls((packed & 3).astype(np.int8), packed >> 2 & 1023, packed >> 12 & 1023)
 
 
 class ScoreScale:
@@ -69,8 +68,8 @@ class ScoreScale:
             "p_pathogenic": calls.p_pathogenic / divisor,
             "p_benign": calls.p_benign / divisor,
             "p_vus": calls.p_vus / divisor,
-            "acmg_points": np.where(calibrated, self.acmg_points[calls.score] * known, np.nan),
-            "rank_score": self.rank_scores[calls.score] * known,
+            "acmg_points": np.where(calibrated, self.acmg_points.take(calls.score) * known, np.nan),
+            "rank_score": self.rank_scores.take(calls.score) * known,
         }
 
 

@@ -3,8 +3,15 @@
 from collections.abc import Iterable
 
 from trisense_schema.amino_acids import RESIDUES
-from trisense_schema.calls import EVIDENCE, LABELS, SCALE, THIN, ScoreScale
+from trisense_schema.calls import CALL_BITS, EVIDENCE, LABELS, SCALE, THIN, ScoreScale
 from trisense_schema.genome import MITOCHONDRION
+
+# DuckDB's load takes as long for a narrow column as for a wide one, so fields share columns.
+RESIDUE_BITS = 5
+_UNPACKED = f"""SELECT protein_id, position,
+    site & 31 AS ref, site >> {RESIDUE_BITS} AS evidence, change >> {CALL_BITS} AS alt,
+    change & 3 AS label, (change >> 2) & 1023 AS score, (change >> 12) & 1023 AS p_vus
+    FROM stored.calls"""
 
 
 def _lookup(values: Iterable[object], sql_type: str, index: str) -> str:
@@ -19,6 +26,7 @@ def views(scale: ScoreScale) -> dict[str, str]:
     points = _lookup(
         (str(p).replace("nan", "NULL") for p in scale.acmg_points), "DOUBLE", "c.score"
     )
+    pathogenic = f"((c.score * ({SCALE} - c.p_vus) + {SCALE // 2}) // {SCALE})"
     calibrated = f"c.label > 0 AND c.evidence != {THIN} AND p.chrom != '{MITOCHONDRION}'"
     return {
         "proteins": "SELECT * EXCLUDE (protein_id) FROM stored.proteins",
@@ -28,14 +36,14 @@ def views(scale: ScoreScale) -> dict[str, str]:
                 {_lookup(RESIDUES, "VARCHAR", "c.alt")} AS alt_aa,
                 {_lookup(("NULL", *LABELS), "VARCHAR", "c.label")} AS label,
                 {if_predicted(f"c.score::DOUBLE / {SCALE}")} AS score,
-                {if_predicted(f"c.p_pathogenic::DOUBLE / {SCALE}")} AS p_pathogenic,
-                {if_predicted(f"({SCALE} - c.p_pathogenic - c.p_vus)::DOUBLE / {SCALE}")}
+                {if_predicted(f"{pathogenic}::DOUBLE / {SCALE}")} AS p_pathogenic,
+                {if_predicted(f"({SCALE} - {pathogenic} - c.p_vus)::DOUBLE / {SCALE}")}
                     AS p_benign,
                 {if_predicted(f"c.p_vus::DOUBLE / {SCALE}")} AS p_vus,
                 CASE WHEN {calibrated} THEN {points}::TINYINT END AS acmg_points,
                 {if_predicted(_lookup(scale.rank_scores, "DOUBLE", "c.score"))} AS rank_score,
                 {_lookup(EVIDENCE, "VARCHAR", "c.evidence")} AS evidence
-            FROM stored.calls c JOIN stored.proteins p USING (protein_id)""",
+            FROM ({_UNPACKED}) c JOIN stored.proteins p USING (protein_id)""",
         "sites": """
             SELECT p.gene, p.refseq_protein, s.* EXCLUDE (protein_id)
             FROM stored.sites s JOIN stored.proteins p USING (protein_id)""",

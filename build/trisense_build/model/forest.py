@@ -1,28 +1,20 @@
-"""LightGBM's trees as small arrays, and a vectorised kernel that scores bytes with them.
-
-Five splits in six ask about the site, and so have one answer for all 20 new residues. The kernel
-therefore scores each site once, as if every split on the substitution went left. Each of those
-splits then adds, to the substitutions that go right, the difference that going right makes at
-their site. Each step works on a block of 64 sites at once.
-"""
+"""LightGBM's trees as small arrays, and their translation into a program for the kernel."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, Self
 
-import numba
 import numpy as np
 
-from trisense_build.model import simd
 from trisense_build.model.features import Features
-from trisense_build.model.simd import LANES
+from trisense_build.model.kernel import Program, log_odds
 
 if TYPE_CHECKING:
     from lightgbm import Booster
 
-_ALL = np.uint64(2**LANES - 1)
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Forest:
     """A tree grows from leaf 0. Split n moves the rows above its threshold to leaf n + 1."""
 
@@ -62,110 +54,37 @@ class Forest:
 
     def probabilities(self, features: Features) -> np.ndarray:
         """Sites x 20."""
-        trees = (self.splits, self.features, self.thresholds, self.split_leaves, self.values)
-        return 1 / (1 + np.exp(-_log_odds(features.of_sites, features.of_substitutions, *trees)))
+        program = _compile(self, len(features.of_sites))
+        return 1 / (1 + np.exp(-log_odds(features.of_sites, features.of_substitutions, program)))
 
 
-@numba.njit(cache=True, nogil=True)
-def _log_odds(
-    of_sites: np.ndarray,
-    of_substitutions: np.ndarray,
-    splits: np.ndarray,
-    features: np.ndarray,
-    thresholds: np.ndarray,
-    split_leaves: np.ndarray,
-    values: np.ndarray,
-) -> np.ndarray:
-    site_features, sites = of_sites.shape
-    leaves = values.shape[1]
-    log_odds = np.empty((sites, 20), np.float32)
-    site_block, row_block = _bytes(site_features, LANES), _bytes(20 * len(of_substitutions), LANES)
-    row_sums, subtree_values = _floats(20), _floats(leaves)
-    # Masks of a block's sites: those that the site splits let into each leaf, and that go right.
-    let_in, go_right = np.empty(leaves, np.uint64), np.empty(leaves, np.uint64)
-    # Masks of what the substitution splits let through: all, then each split's left and right.
-    gates = np.full((2 * leaves, 20), _ALL)
-    gate_of_leaf = np.zeros(leaves, np.uint64)
-
-    for first in range(0, sites, LANES):
-        count = min(LANES, sites - first)
-        _load_block(of_sites, of_substitutions, first, count, site_block, row_block)
-        site_sums = simd.full(0)
-        row_sums[:] = 0
-        for tree in range(len(splits)):
-            let_in[0], gate_of_leaf[0] = _ALL, 0
-            simd.store(subtree_values, 0, simd.full(values[tree, 0]))
-            for split in range(splits[tree]):
-                feature, threshold = features[tree, split], thresholds[tree, split]
-                old, new = split_leaves[tree, split], split + 1
-                simd.store(subtree_values, new, simd.full(values[tree, new]))
-                here, gate = let_in[old], gate_of_leaf[old]
-                if feature < site_features:
-                    right = here & simd.above(site_block, feature, threshold)
-                    let_in[old], let_in[new], go_right[split] = here ^ right, right, right
-                    gate_of_leaf[new] = gate
-                    continue
-                let_in[new] = go_right[split] = here
-                gate_of_leaf[old], gate_of_leaf[new] = 2 * split + 1, 2 * split + 2
-                if here:
-                    for alt in range(20):
-                        row = 20 * (feature - site_features) + alt
-                        passing = gates[gate, alt]
-                        right = passing & simd.above(row_block, row, threshold)
-                        gates[2 * split + 1, alt], gates[2 * split + 2, alt] = (
-                            passing ^ right,
-                            right,
-                        )
-
-            # Undo the splits, last first, so that each leaf comes to hold its subtree's value.
-            for split in range(np.int64(splits[tree]) - 1, -1, -1):
-                old, chosen = split_leaves[tree, split], go_right[split]
-                lefts, rights = simd.load(subtree_values, old), simd.load(subtree_values, split + 1)
-                if features[tree, split] < site_features:
-                    simd.store(subtree_values, old, simd.where(chosen, rights, lefts))
-                elif chosen:
-                    gains = simd.where(chosen, simd.subtract(rights, lefts), simd.full(0))
-                    for alt in range(20):
-                        sums = simd.load(row_sums, alt)
-                        gained = simd.where(gates[2 * split + 2, alt], simd.add(sums, gains), sums)
-                        simd.store(row_sums, alt, gained)
-            site_sums = simd.add(site_sums, simd.load(subtree_values, 0))
-
-        for alt in range(20):
-            simd.store(row_sums, alt, simd.add(site_sums, simd.load(row_sums, alt)))
-            for site in range(count):
-                log_odds[first + site, alt] = row_sums[alt, site]
-    return log_odds
-
-
-@numba.njit(cache=True, nogil=True)
-def _load_block(
-    of_sites: np.ndarray,
-    of_substitutions: np.ndarray,
-    first: int,
-    count: int,
-    site_block: np.ndarray,
-    row_block: np.ndarray,
-) -> None:
-    for feature in range(len(of_sites)):
-        source = of_sites[feature, first:]
-        for i in range(count):
-            site_block[feature, i] = source[i]
-    for feature in range(len(of_substitutions)):
-        by_site, by_alt = of_substitutions[feature, first:], row_block[20 * feature :]
-        for i in range(count):
-            for alt in range(20):
-                by_alt[alt, i] = by_site[i, alt]
-
-
-@numba.njit(cache=True, nogil=True)
-def _bytes(rows: int, width: int) -> np.ndarray:
-    """Aligned, because a load that straddles two cache lines costs twice as much."""
-    space = np.zeros(rows * width + 64, np.uint8)
-    start = -np.int64(space.ctypes.data) % 64
-    return space[start : start + rows * width].reshape(rows, width)
-
-
-@numba.njit(cache=True, nogil=True)
-def _floats(rows: int) -> np.ndarray:
-    return _bytes(rows, 4 * LANES).view(np.float32)
+@lru_cache(maxsize=64)
+def _compile(forest: Forest, site_features: int) -> Program:
+    site_splits: dict[tuple[int, int, int], int] = {}
+    substitution_splits: dict[tuple[int, int, int], int] = {}
+    leaf_gates = []
+    trees = (forest.splits, forest.features, forest.thresholds, forest.split_leaves)
+    for count, *nodes in zip(*(array.tolist() for array in trees), strict=True):
+        gates = [(0, 0)]  # Of each leaf so far: its site gate and its substitution gate.
+        for feature, threshold, leaf in islice(zip(*nodes, strict=True), count):
+            site_gate, gate = gates[leaf]
+            if feature < site_features:
+                split = site_splits.setdefault((site_gate, feature, threshold), len(site_splits))
+                gates[leaf], right = (2 * split + 1, gate), (2 * split + 2, gate)
+            else:
+                question = (gate, feature - site_features, threshold)
+                split = substitution_splits.setdefault(question, len(substitution_splits))
+                gates[leaf], right = (site_gate, 2 * split + 1), (site_gate, 2 * split + 2)
+            gates.append(right)
+        leaf_gates += gates
+    site_gates, substitution_gates = np.array(leaf_gates, np.uint32).T
+    values = forest.values[np.arange(forest.values.shape[1]) <= forest.splits[:, None]]
+    order = np.argsort(substitution_gates, kind="stable")
+    starts = np.searchsorted(substitution_gates[order], np.arange(2 * len(substitution_splits) + 2))
+    return Program(
+        np.array(list(site_splits), np.uint32).reshape(-1, 3),
+        np.array(list(substitution_splits), np.uint32).reshape(-1, 3),
+        starts.astype(np.uint32),
+        site_gates[order],
+        values[order],
+    )

@@ -113,7 +113,6 @@ def _write_release(folder: Path, plan: Plan, workers: int) -> None:
         (folder / name).mkdir(exist_ok=True)
     for name in (manifest.CALLS, manifest.SITE_EVIDENCE):
         (folder / name).touch()
-    write_index(folder, reference, model.scale)
     tables = small_tables(reference, folds)
     for name, table in tables.items():
         pq.write_table(table, folder / f"{name}.parquet", compression="zstd")
@@ -126,10 +125,15 @@ def _write_release(folder: Path, plan: Plan, workers: int) -> None:
     )
     # Starting workers takes longer than scoring a few genes.
     scorers = min(workers, 1 + sites // 50_000)
-    with progress(f"Scoring {len(proteins):,} proteins", sites) as advance:
+    with (
+        ThreadPoolExecutor(1) as beside,
+        progress(f"Scoring {len(proteins):,} proteins", sites) as advance,
+    ):
+        index = beside.submit(write_index, folder, reference, model.scale)
         for partition_counts in run_tasks(write_partition, partitions, scorers):
             counts.update(partition_counts)
             advance(partition_counts["residues"])
+    index.result()
     write_database(folder, partitions, tables, model.scale, workers)
 
     description: Manifest = {

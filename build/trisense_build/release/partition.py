@@ -142,7 +142,12 @@ def _write_predictions(
         )
         # Without Arrow's schema, readers see plain strings and not dictionaries.
         writer = writer or pq.ParquetWriter(
-            path, table.schema, compression="zstd", store_schema=False, write_batch_size=16384
+            path,
+            table.schema,
+            store_schema=False,
+            write_batch_size=16384,
+            compression="zstd",
+            write_statistics=["gene", "refseq_protein", "position"],
         )
         writer.write_table(table, row_group_size=len(table))
         total += len(table)

@@ -8,6 +8,7 @@ import pyarrow as pa
 from trisense_schema import calls
 from trisense_schema.amino_acids import RESIDUES, letter_indices
 from trisense_schema.genome import MITOCHONDRION
+from trisense_schema.tables import RESIDUE_BITS
 from trisense_schema.transcript import Transcript
 
 _ALTS = np.arange(20, dtype=np.uint8)
@@ -29,13 +30,13 @@ def stored_rows(
     """`packed` and `evidence` start at the first protein's first residue."""
     by_site = site_keys(proteins, first_protein)
     sites = len(by_site["ref"])
-    by_site["evidence"] = evidence[:sites]
-    changed = by_site["ref"][:, None] != _ALTS
-    per_site = 19 + (by_site["ref"] >= 20)
+    refs = by_site.pop("ref")
+    by_site["site"] = refs | evidence[:sites] << RESIDUE_BITS
+    per_site = 19 + (refs >= 20)
+    changes = packed[:sites] | _ALTS.astype(np.uint32) << calls.CALL_BITS
     return {
         **{name: values.repeat(per_site) for name, values in by_site.items()},
-        "alt": np.tile(_ALTS, sites)[changed.ravel()],
-        **calls.unpack(packed[:sites][changed])._asdict(),
+        "change": changes.view(np.int32)[refs[:, None] != _ALTS],
     }
 
 
@@ -51,8 +52,9 @@ def prediction_table(
     proteins: Sequence[Transcript], rows: dict[str, np.ndarray], scale: calls.ScoreScale
 ) -> pa.Table:
     """The proteins are of one chromosome, and `rows` numbers them from 0."""
-    unpacked = calls.Calls(*(rows[name] for name in calls.Calls._fields))
-    calibrated = calls.is_calibrated(rows["evidence"], proteins[0].chrom == MITOCHONDRION)
+    unpacked = calls.unpack(rows["change"])
+    evidence, refs = rows["site"] >> RESIDUE_BITS, rows["site"] & ((1 << RESIDUE_BITS) - 1)
+    calibrated = calls.is_calibrated(evidence, proteins[0].chrom == MITOCHONDRION)
     numbers = scale.numbers(unpacked, calibrated)
     predicted = _validity(unpacked.label > 0)
     columns = {
@@ -73,11 +75,11 @@ def prediction_table(
             ),
             "refseq_protein": coded(rows["protein_id"], [p.refseq_protein for p in proteins]),
             "position": rows["position"],
-            "ref_aa": coded(rows["ref"], RESIDUES),
-            "alt_aa": coded(rows["alt"], RESIDUES),
+            "ref_aa": coded(refs, RESIDUES),
+            "alt_aa": coded(rows["change"] >> calls.CALL_BITS, RESIDUES),
             "label": coded(unpacked.label, (None, *calls.LABELS)),
             **columns,
-            "evidence": coded(rows["evidence"], calls.EVIDENCE),
+            "evidence": coded(evidence, calls.EVIDENCE),
         }
     )
 
