@@ -14,7 +14,7 @@ _UNPACKED = f"""SELECT protein_id, position,
     FROM stored.calls"""
 
 
-def _lookup(values: Iterable[object], sql_type: str, index: str) -> str:
+def sql_lookup(values: Iterable[object], sql_type: str, index: str) -> str:
     """A constant list, indexed from 0. As one string it binds far quicker than as many literals."""
     return f"('[{', '.join(map(str, values))}]'::{sql_type}[])[{index} + 1]"
 
@@ -23,7 +23,7 @@ def views(scale: ScoreScale) -> dict[str, str]:
     def if_predicted(expression: str) -> str:
         return f"CASE WHEN c.label > 0 THEN {expression} END"
 
-    points = _lookup(
+    points = sql_lookup(
         (str(p).replace("nan", "NULL") for p in scale.acmg_points), "DOUBLE", "c.score"
     )
     pathogenic = f"((c.score * ({SCALE} - c.p_vus) + {SCALE // 2}) // {SCALE})"
@@ -32,21 +32,18 @@ def views(scale: ScoreScale) -> dict[str, str]:
         "proteins": "SELECT * EXCLUDE (protein_id) FROM stored.proteins",
         "predictions": f"""
             SELECT p.gene, p.refseq_protein, c.position,
-                {_lookup(RESIDUES, "VARCHAR", "c.ref")} AS ref_aa,
-                {_lookup(RESIDUES, "VARCHAR", "c.alt")} AS alt_aa,
-                {_lookup(("NULL", *LABELS), "VARCHAR", "c.label")} AS label,
+                {sql_lookup(RESIDUES, "VARCHAR", "c.ref")} AS ref_aa,
+                {sql_lookup(RESIDUES, "VARCHAR", "c.alt")} AS alt_aa,
+                {sql_lookup(("NULL", *LABELS), "VARCHAR", "c.label")} AS label,
                 {if_predicted(f"c.score::DOUBLE / {SCALE}")} AS score,
                 {if_predicted(f"{pathogenic}::DOUBLE / {SCALE}")} AS p_pathogenic,
                 {if_predicted(f"({SCALE} - {pathogenic} - c.p_vus)::DOUBLE / {SCALE}")}
                     AS p_benign,
                 {if_predicted(f"c.p_vus::DOUBLE / {SCALE}")} AS p_vus,
                 CASE WHEN {calibrated} THEN {points}::TINYINT END AS acmg_points,
-                {if_predicted(_lookup(scale.rank_scores, "DOUBLE", "c.score"))} AS rank_score,
-                {_lookup(EVIDENCE, "VARCHAR", "c.evidence")} AS evidence
+                {if_predicted(sql_lookup(scale.rank_scores, "DOUBLE", "c.score"))} AS rank_score,
+                {sql_lookup(EVIDENCE, "VARCHAR", "c.evidence")} AS evidence
             FROM ({_UNPACKED}) c JOIN stored.proteins p USING (protein_id)""",
-        "sites": """
-            SELECT p.gene, p.refseq_protein, s.* EXCLUDE (protein_id)
-            FROM stored.sites s JOIN stored.proteins p USING (protein_id)""",
         "snvs": """
             SELECT p.chrom, b.pos, c.ref, c.alt, p.gene, p.refseq_transcript, p.refseq_protein,
                 b.cds_position, (b.cds_position + 2) // 3 AS position, c.ref_aa, c.alt_aa,

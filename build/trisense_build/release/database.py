@@ -14,6 +14,7 @@ from trisense_build.profiles.shards import in_shards
 from trisense_build.release import snvs
 from trisense_build.release.partition import Partition
 from trisense_build.release.rows import stored_rows
+from trisense_build.release.sites import sites_view
 from trisense_schema import manifest
 from trisense_schema.calls import ScoreScale
 from trisense_schema.errors import TrisenseError
@@ -69,10 +70,10 @@ def write_database(
                 return pa.table(stored_rows(group, first_protein, packed, evidence))
 
             create("stored.calls", _stream(proteins, calls))
-            for name, query in views(scale).items():
+            for name, query in (views(scale) | {"sites": sites_view()}).items():
                 database.execute(f"CREATE VIEW {name} AS {query}")
             # Closing would do it too, but would hide a full disk.
-            database.execute("CHECKPOINT")
+            database.execute("CHECKPOINT").fetchall()
     except duckdb.Error as error:
         raise TrisenseError(f"Cannot write the database: {error}") from error
 

@@ -14,7 +14,7 @@ from trisense_build.model.predictor import Predictor, batches
 from trisense_build.profiles.shards import in_shards
 from trisense_build.profiles.store import Profiles
 from trisense_build.release.rows import prediction_table, stored_rows
-from trisense_build.release.sites import site_table
+from trisense_build.release.sites import stored_sites
 from trisense_schema import calls, manifest
 from trisense_schema.storage import flush_to_disk, write_json
 from trisense_schema.transcript import Transcript
@@ -90,7 +90,7 @@ def write_partition(partition: Partition) -> dict[str, int]:
             file.seek(first_site * array[0].nbytes)
             file.write(array.data)
     pq.write_table(
-        site_table(proteins, partition.first_protein, batch),
+        stored_sites(proteins, partition.first_protein, batch),
         partition.sites_path,
         store_schema=False,
     )
@@ -145,7 +145,7 @@ def _write_predictions(
             path,
             table.schema,
             store_schema=False,
-            write_batch_size=16384,
+            write_batch_size=1 << 20,
             compression="zstd",
             write_statistics=["gene", "refseq_protein", "position"],
         )

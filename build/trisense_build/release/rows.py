@@ -40,7 +40,7 @@ def stored_rows(
     }
 
 
-def coded(codes: np.ndarray, names: Sequence[str | None]) -> pa.DictionaryArray:
+def _coded(codes: np.ndarray, names: Sequence[str | None]) -> pa.DictionaryArray:
     """A column of names by code. Only the first name may be None, for null."""
     if names[0] is None:
         indices = pa.array(codes.view(np.int8) - 1, mask=codes == 0)
@@ -70,16 +70,16 @@ def prediction_table(
     genes, gene_of_protein = np.unique([p.gene for p in proteins], return_inverse=True)
     return pa.table(
         {
-            "gene": coded(
+            "gene": _coded(
                 gene_of_protein.astype(np.int32).take(rows["protein_id"]), genes.tolist()
             ),
-            "refseq_protein": coded(rows["protein_id"], [p.refseq_protein for p in proteins]),
+            "refseq_protein": _coded(rows["protein_id"], [p.refseq_protein for p in proteins]),
             "position": rows["position"],
-            "ref_aa": coded(refs, RESIDUES),
-            "alt_aa": coded(rows["change"] >> calls.CALL_BITS, RESIDUES),
-            "label": coded(unpacked.label, (None, *calls.LABELS)),
+            "ref_aa": _coded(refs, RESIDUES),
+            "alt_aa": _coded(rows["change"] >> calls.CALL_BITS, RESIDUES),
+            "label": _coded(unpacked.label, (None, *calls.LABELS)),
             **columns,
-            "evidence": coded(evidence, calls.EVIDENCE),
+            "evidence": _coded(evidence, calls.EVIDENCE),
         }
     )
 

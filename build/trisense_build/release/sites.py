@@ -1,7 +1,7 @@
-"""The `sites` table: each residue's profile in words that a geneticist knows."""
+"""The `sites` table: each residue's profile as stored, and in words that a geneticist knows."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -9,65 +9,77 @@ import pyarrow as pa
 from trisense_build.profiles import tracks
 from trisense_build.profiles.codebook import UNITS_PER_NAT
 from trisense_build.profiles.store import Batch
-from trisense_build.release.rows import coded, site_keys
+from trisense_build.release.rows import site_keys
 from trisense_schema.amino_acids import AMINO_ACIDS, RESIDUES
 from trisense_schema.calls import EVIDENCE
+from trisense_schema.tables import sql_lookup
 from trisense_schema.transcript import Transcript
 
 
-def site_table(proteins: Sequence[Transcript], first_protein: int, batch: Batch) -> pa.Table:
-    keys = site_keys(proteins, first_protein)
+def stored_sites(proteins: Sequence[Transcript], first_protein: int, batch: Batch) -> pa.Table:
     mammals, homologs = batch.codes[tracks.MAMMALS], batch.codes[tracks.HOMOLOGS]
-    annotated, domain, disorder, topology, site = batch.codes[tracks.REGIONS]
-    in_mammals = _carrier_levels(mammals)
-    ancestral = in_mammals == tracks.ANCESTOR
+    language_model = batch.codes[tracks.LANGUAGE_MODEL]
+    tenths = np.zeros(len(batch.wild))
+    if batch.codebook:
+        ratios = batch.codebook.decode(batch.wild, language_model)[:, :20]
+        tenths = ratios.sum(1) * (-10 / 19 / UNITS_PER_NAT)
     return pa.table(
         {
-            "protein_id": keys["protein_id"],
-            "position": keys["position"],
-            "ref_aa": coded(keys["ref"], RESIDUES),
-            "evidence": coded(batch.evidence, EVIDENCE),
-            "mammal_conservation": _bands(mammals, tracks.MAMMAL_CONSERVATION_EDGES),
-            "homolog_conservation": _bands(homologs, tracks.HOMOLOG_CONSERVATION_EDGES),
-            "seen_in_primates": _letters(in_mammals >= tracks.PRIMATE, mammals[0]),
-            "seen_in_mammals": _letters(in_mammals > 0, mammals[0]),
-            "seen_in_homologs": _letters(_carrier_levels(homologs) > 0, homologs[0]),
-            "ancestral_aa": _letters(ancestral, ancestral.any(1)),
-            "lm_constraint": _constraint(batch),
-            "secondary_structure": coded(
-                batch.codes[tracks.STRUCTURE][0], tracks.SECONDARY_STRUCTURES
-            ),
-            "in_domain": pa.array(domain > 0, mask=annotated == 0),
-            "disordered": pa.array(disorder == tracks.DISORDERED, mask=annotated == 0),
-            "topology": coded(topology, tracks.TOPOLOGIES),
-            "site": coded(site, tracks.SITES),
+            **site_keys(proteins, first_protein),
+            "evidence": batch.evidence,
+            "mammals": tracks.MAMMALS.column(mammals, "conservation"),
+            "homologs": tracks.HOMOLOGS.column(homologs, "conservation"),
+            "in_ancestor": _carried(mammals, tracks.ANCESTOR),
+            "in_primates": _carried(mammals, tracks.PRIMATE),
+            "in_mammals": _carried(mammals, tracks.OTHER_MAMMAL),
+            "in_homologs": _carried(homologs, 1),
+            "lm_tenths": pa.array(tenths.round().astype(np.int16), mask=language_model[0] == 0),
+            "structure": batch.codes[tracks.STRUCTURE][0],
+            **dict(zip(tracks.REGIONS.columns, batch.codes[tracks.REGIONS], strict=True)),
         }
     )
 
 
-def _bands(codes: np.ndarray, edges: Sequence[float]) -> pa.DictionaryArray:
+def _carried(codes: np.ndarray, least_level: int) -> np.ndarray:
+    """One bit for each residue of AMINO_ACIDS whose carriers reach the level."""
+    bits = ((tracks.carrier_levels() >= least_level) << np.arange(20)).sum(2, dtype=np.int32)
+    return np.bitwise_or.reduce(list(map(np.take, bits, tracks.carrier_columns(codes))))
+
+
+def sites_view() -> str:
+    return f"""
+        SELECT p.gene, p.refseq_protein, s.position,
+            {_words(RESIDUES, "s.ref")} AS ref_aa,
+            {_words(EVIDENCE, "s.evidence")} AS evidence,
+            {_bands(tracks.MAMMAL_CONSERVATION_EDGES, "mammals")} AS mammal_conservation,
+            {_bands(tracks.HOMOLOG_CONSERVATION_EDGES, "homologs")} AS homolog_conservation,
+            if(mammals > 0, {_letters("in_primates")}, NULL) AS seen_in_primates,
+            if(mammals > 0, {_letters("in_mammals")}, NULL) AS seen_in_mammals,
+            if(homologs > 0, {_letters("in_homologs")}, NULL) AS seen_in_homologs,
+            nullif({_letters("in_ancestor")}, '') AS ancestral_aa,
+            lm_tenths::DOUBLE / 10 AS lm_constraint,
+            {_words(tracks.SECONDARY_STRUCTURES, "structure")} AS secondary_structure,
+            if(annotated > 0, domain > 0, NULL) AS in_domain,
+            if(annotated > 0, disorder = {tracks.DISORDERED}, NULL) AS disordered,
+            {_words(tracks.TOPOLOGIES, "s.topology")} AS topology,
+            {_words(tracks.SITES, "s.site")} AS site
+        FROM stored.sites s JOIN stored.proteins p USING (protein_id)"""
+
+
+def _words(names: Sequence[str | None], code: str) -> str:
+    return sql_lookup(("NULL" if name is None else f'"{name}"' for name in names), "VARCHAR", code)
+
+
+def _bands(edges: Sequence[float], code: str) -> str:
     bands = [f"{100 * low:.0f}-{100 * high - 1:.0f}%" for low, high in pairwise((0, *edges))]
-    return coded(tracks.MAMMALS.column(codes, "conservation"), (None, *bands, "100%"))
+    return _words((None, *bands, "100%"), code)
 
 
-def _carrier_levels(codes: np.ndarray) -> np.ndarray:
-    columns = zip(tracks.carrier_levels(), tracks.carrier_columns(codes), strict=True)
-    return np.add.reduce([by_byte.take(column, 0) for by_byte, column in columns], dtype=np.uint8)
-
-
-def _letters(present: np.ndarray, known: np.ndarray) -> pa.Array:
-    """Residues x 20 flags as strings of one-letter codes; null where nothing is known."""
-    places = np.flatnonzero(present)
-    letters = np.frombuffer(AMINO_ACIDS.encode(), np.uint8)[places % 20]
-    ends = np.bincount(places // 20 + 1, minlength=len(present) + 1).cumsum(dtype=np.int32)
-    valid = np.packbits(known > 0, bitorder="little")
-    return pa.StringArray.from_buffers(len(present), *map(pa.py_buffer, (ends, letters, valid)))
-
-
-def _constraint(batch: Batch) -> pa.Array:
-    """By how many nats the language model prefers the wild type to the 19 others, on average."""
-    codes = batch.codes[tracks.LANGUAGE_MODEL]
-    nats = np.zeros(len(batch.wild))
-    if batch.codebook:
-        nats = batch.codebook.decode(batch.wild, codes)[:, :20].sum(1) / (-19 * UNITS_PER_NAT)
-    return pa.array(nats.round(1) + 0.0, mask=codes[0] == 0)  # Adding 0 turns -0.0 into 0.0.
+def _letters(bits: str) -> str:
+    """The residues whose bits are set, spelled five at a time."""
+    parts = []
+    for first in range(0, 20, 5):
+        letters = AMINO_ACIDS[first : first + 5]
+        subsets = ["".join(compress(letters, (n >> i & 1 for i in range(5)))) for n in range(32)]
+        parts.append(_words(subsets, f"(({bits} >> {first}) & 31)"))
+    return " || ".join(parts)
