@@ -23,7 +23,7 @@ def test_genetic_codes_are_biopython_s(number, code):
 
 def row_of(release, line, protein, **options):
     columns = release.lookup_columns([line], **options)
-    row = columns["refseq_protein"].index(protein)
+    row = list(columns["refseq_protein"]).index(protein)
     return columns["status"][row], columns["protein_variation"][row], str(columns["score"][row])
 
 

@@ -47,7 +47,7 @@ FILES = {
 
 def changes(release, path, column=None):
     lines, assembly, _ = read_variants(path, column, None)
-    return release.lookup_columns(lines, assembly)["protein_variation"]
+    return list(release.lookup_columns(lines, assembly)["protein_variation"])
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -85,6 +85,13 @@ def test_lines_that_name_their_assembly_stand_apart(small):
     assert only(small.lookup("NC_000021.9:g.31659783C>T", assembly="GRCh37")).status == "ok"
 
 
+def test_a_huge_batch_reads_the_same_values(small, monkeypatch):
+    inputs = [case["input"] for case in CASES]
+    expected = small.lookup(inputs)
+    monkeypatch.setattr("trisense.index._HUGE_BATCH", 10)
+    pd.testing.assert_frame_equal(small.lookup(inputs), expected)
+
+
 def test_odd_arguments(small):
     assert small.lookup([]).empty
     assert list(small.lookup([None, float("nan"), "", "SOD1 p.A5V"]).status) == ["invalid"] * 3 + [
@@ -142,7 +149,7 @@ def mistyped(draw):
 @given(st.text() | st.lists(st.sampled_from(PIECES), max_size=10).map("".join) | mistyped())
 def test_any_text_gives_a_status(small, text):
     results = small.lookup_columns([text])
-    assert results["status"]
+    assert len(results["status"])
     assert set(results["status"]) <= STATUSES
 
 

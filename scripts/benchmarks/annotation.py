@@ -30,7 +30,7 @@ def write_table(release: trisense.Release, work: Path) -> Path:
             FROM snvs JOIN predictions USING (refseq_protein, position, alt_aa)
             WHERE consequence = 'missense' GROUP BY ALL ORDER BY ALL"""
         with release.connect() as database:
-            database.sql(query).write_csv(str(plain), sep="\t")
+            database.execute(f"COPY ({query}) TO '{plain}' (DELIMITER '\t', QUOTE '')").fetchall()
         subprocess.run(["bgzip", "-f", "-@", str(all_cores()), plain], check=True)
         subprocess.run(["tabix", "-s1", "-b2", "-e2", table], check=True)
     return table

@@ -34,11 +34,12 @@ def mixed_lines(release: trisense.Release, count: int) -> list[str]:
             base if s.strand == "+" else reverse_complement(base) for base in (s.ref, s.alt)
         )
         change = f"{THREE_LETTERS[s.ref_aa]}{s.position}{THREE_LETTERS[s.alt_aa]}"
+        accession = s.refseq_protein if s.chrom == "MT" else s.refseq_transcript
         forms = (
             f"{s.gene} {s.ref_aa}{s.position}{s.alt_aa}",
             f"{s.refseq_protein}:p.{change}",
             f"{s.gene} c.{s.cds_position}{ref}>{alt}",
-            f"{s.refseq_transcript}({s.gene}):c.{s.cds_position}{ref}>{alt} (p.{change})",
+            f"{accession}({s.gene}):c.{s.cds_position}{ref}>{alt} (p.{change})",
             f"{s.chrom}-{s.pos}-{s.ref}-{s.alt}",
             f"chr{s.chrom}:g.{s.pos}{s.ref}>{s.alt}",
         )

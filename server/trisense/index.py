@@ -18,6 +18,8 @@ from trisense_schema.intervals import IntervalIndex
 from trisense_schema.storage import current_release
 from trisense_schema.transcript import Transcript
 
+_HUGE_BATCH = 200_000
+
 
 def find_release(path: str | os.PathLike[str] | None) -> Path:
     chosen = path or os.environ.get("TRISENSE_RELEASE") or current_release()
@@ -52,6 +54,16 @@ class Index:
             # Threads must agree on one object, since transcripts compare by identity.
             found = self._transcripts.setdefault(number, Transcript(**orjson.loads(line)))
         return found
+
+    def read_calls(self, sites: np.ndarray, alts: np.ndarray) -> np.ndarray:
+        """A huge batch touches the whole file, so it lets go of the pages as it goes."""
+        if len(sites) < _HUGE_BATCH or not hasattr(mmap, "MADV_DONTNEED"):
+            return self.calls[sites, alts]
+        packed = np.empty(len(sites), self.calls.dtype)
+        for rows in np.array_split(np.argsort(sites), 16):
+            packed[rows] = self.calls[sites[rows], alts[rows]]
+            self._files[manifest.CALLS].madvise(mmap.MADV_DONTNEED)
+        return packed
 
     def names(self, kind: str) -> dict[str, Any]:
         if kind not in self._names:

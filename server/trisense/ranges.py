@@ -11,7 +11,7 @@ from trisense.lookup.assemblies import chromosome_named
 from trisense.lookup.genomic_changes import in_transcript, on_x
 from trisense.lookup.naming import resolve_names
 from trisense.lookup.variants import Finding, RefusedError
-from trisense.results import Columns, prediction_columns, result_columns
+from trisense.results import Columns, prediction_columns, result_columns, texts
 from trisense_schema.amino_acids import AMINO_ACIDS, RESIDUES, letter_indices
 from trisense_schema.errors import NotFoundError, TrisenseError
 from trisense_schema.genome import (
@@ -56,11 +56,11 @@ def protein_range(
     offsets, alts = np.nonzero(refs[:, None] != np.arange(len(AMINO_ACIDS)))
     sites = protein.first_site + start - 1 + offsets
     columns = {
-        "gene": [protein.gene] * len(sites),
-        "refseq_protein": [protein.refseq_protein] * len(sites),
+        "gene": texts([protein.gene]).repeat(len(sites)),
+        "refseq_protein": texts([protein.refseq_protein]).repeat(len(sites)),
         "position": start + offsets,
-        "ref_aa": _LETTERS[refs[offsets]].tolist(),
-        "alt_aa": _LETTERS[alts].tolist(),
+        "ref_aa": _LETTERS[refs[offsets]],
+        "alt_aa": _LETTERS[alts],
         **prediction_columns(index, sites, alts, protein.chrom == MITOCHONDRION),
     }
     return Page(columns, last + 1 if last < end else None, comment)
@@ -101,10 +101,10 @@ def region_snvs(index: Index, region: str, most_bases: int | None = None) -> Pag
         f"{chrom}-{pos}-{ref}-{alt}" if ref else f"{chrom}:{pos}" for pos, ref, alt, _ in rows
     ]
     columns = {
-        "chrom": [chrom] * len(rows),
+        "chrom": texts([chrom] * len(rows)),
         "pos": np.array([row[0] for row in rows], int),
-        "ref": [row[1] for row in rows],
-        "alt": [row[2] for row in rows],
+        "ref": texts([row[1] for row in rows]),
+        "alt": texts([row[2] for row in rows]),
         **result_columns(index, inputs, [[row[3]] for row in rows]),
     }
     return Page(columns, next_start)

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from trisense import ranges
 from trisense.index import Index, find_release
 from trisense.lookup.batch import resolve
@@ -46,7 +48,14 @@ class Release:
     def lookup_columns(self, lines: Sequence[str], assembly: str | None = None) -> Columns:
         """The same without pandas."""
         with _collector_paused(len(lines) > 1000):
-            return result_columns(self.index, lines, resolve(self.index, lines, assembly))
+            # Sorted, one transcript's lines come together and find it in the processor's cache.
+            order = sorted(range(len(lines)), key=lines.__getitem__)
+            in_order = [lines[number] for number in order]
+            found = resolve(self.index, in_order, assembly)
+            columns = result_columns(self.index, in_order, found)
+            rows = np.repeat(order, np.fromiter(map(len, found), int)).argsort(kind="stable")
+            del found
+            return {name: values[rows] for name, values in columns.items()}
 
     def protein(
         self, name: str, *, start: int | None = None, end: int | None = None
@@ -80,7 +89,7 @@ class Release:
 
         frame = pd.DataFrame(
             {
-                name: pd.Series(values, dtype="str") if isinstance(values, list) else values
+                name: pd.Series(values, dtype="str") if values.dtype == object else values
                 for name, values in columns.items()
             }
         ).astype({"acmg_points": "Int8"})

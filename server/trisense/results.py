@@ -1,7 +1,7 @@
 """Fetches the predictions of findings, and lays results out as columns."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ from trisense_schema import calls
 from trisense_schema.amino_acids import AMINO_ACIDS, letter_indices
 from trisense_schema.genome import MITOCHONDRION
 
-# Lists of text with None for null, and arrays of numbers with NaN.
-Columns = dict[str, Any]
+# Text has None for null, and numbers have NaN.
+Columns = dict[str, np.ndarray]
 
 LABEL_WORDS = {"P": "predicted pathogenic", "B": "predicted benign", "V": "predicted uncertain"}
 _PART_ROWS = 50_000
@@ -30,12 +30,12 @@ def prediction_columns(
 ) -> Columns:
     """A site of -1 gives nulls."""
     known = sites >= 0
-    unpacked = calls.unpack(index.calls[sites, alts] * known)
+    unpacked = calls.unpack(index.read_calls(sites, alts) * known)
     evidence = np.where(known, index.evidence[sites], len(calls.EVIDENCE))
     return {
-        "label": _LABELS[unpacked.label].tolist(),
+        "label": _LABELS[unpacked.label],
         **index.scale.numbers(unpacked, calls.is_calibrated(evidence, mitochondrial)),
-        "evidence": _EVIDENCE[evidence].tolist(),
+        "evidence": _EVIDENCE[evidence],
     }
 
 
@@ -60,29 +60,35 @@ def result_columns(index: Index, inputs: Sequence[str], found: Sequence[list[Fin
     predictions = predictions_of(index, findings)
     transcripts = [finding.transcript for finding in findings]
     comments = [finding.comment for finding in findings]
-    for row, evidence in enumerate(predictions["evidence"]):
-        if evidence in _EVIDENCE_COMMENTS:
-            comments[row] = f"{comments[row]} {_EVIDENCE_COMMENTS[evidence]}".lstrip()
+    for evidence, comment in _EVIDENCE_COMMENTS.items():
+        for row in np.flatnonzero(predictions["evidence"] == evidence):
+            comments[row] = f"{comments[row]} {comment}".lstrip()
     return {
-        "input": [text for text, of_input in zip(inputs, found, strict=True) for _ in of_input],
-        "status": [finding.status for finding in findings],
-        "gene": [f.transcript.gene if f.transcript else f.gene for f in findings],
-        "refseq_transcript": [t and t.refseq_transcript for t in transcripts],
-        "refseq_protein": [t and t.refseq_protein for t in transcripts],
-        "protein_variation": [finding.protein_variation for finding in findings],
+        "input": texts(inputs).repeat(np.fromiter(map(len, found), int)),
+        "status": texts([finding.status for finding in findings]),
+        "gene": texts([f.transcript.gene if f.transcript else f.gene for f in findings]),
+        "refseq_transcript": texts([t and t.refseq_transcript for t in transcripts]),
+        "refseq_protein": texts([t and t.refseq_protein for t in transcripts]),
+        "protein_variation": texts([finding.protein_variation for finding in findings]),
         **predictions,
-        "comments": comments,
+        "comments": texts(comments),
     }
 
 
-def plain_parts(columns: Columns) -> Iterator[list[list[Any]]]:
-    """The columns as Python values with None for null, a manageable number of rows at a time."""
+def texts(values: Sequence[object]) -> np.ndarray:
+    return np.fromiter(values, object, len(values))
+
+
+def parts(columns: Columns) -> Iterator[Columns]:
+    """A manageable number of rows at a time."""
     for start in range(0, len(columns["gene"]), _PART_ROWS):
-        yield [_plain(name, values[start : start + _PART_ROWS]) for name, values in columns.items()]
+        yield {name: values[start : start + _PART_ROWS] for name, values in columns.items()}
 
 
 def plain_rows(columns: Columns) -> Iterator[tuple[Any, ...]]:
-    return chain.from_iterable(zip(*part, strict=True) for part in plain_parts(columns))
+    """Rows of Python values, with None for null."""
+    for part in parts(columns):
+        yield from zip(*starmap(_plain, part.items()), strict=True)
 
 
 def records(columns: Columns) -> list[dict[str, Any]]:
@@ -90,9 +96,9 @@ def records(columns: Columns) -> list[dict[str, Any]]:
     return [dict(zip(names, row, strict=False)) for row in plain_rows(columns)]
 
 
-def _plain(name: str, values: list[Any] | np.ndarray) -> list[Any]:
-    if isinstance(values, list):
-        return values
+def _plain(name: str, values: np.ndarray) -> list[Any]:
+    if values.dtype != float:
+        return values.tolist()
     null = np.isnan(values)
     if name == "acmg_points":
         values = np.where(null, 0, values).astype(int)

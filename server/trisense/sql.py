@@ -74,7 +74,7 @@ def _write_delimited(relation: duckdb.DuckDBPyRelation, delimiter: str, stream: 
             )
             text = f"CASE WHEN {needs_quotes} THEN {quoted} ELSE {text} END"
         fields.append(f"coalesce({text}, '')")
-    text_formats.write_delimited(stream, [[name] for name in relation.columns], delimiter)
+    text_formats.write_lines(stream, [text_formats.quoted(relation.columns, delimiter)], delimiter)
     lines = relation.project(f"concat(concat_ws('{delimiter}', {', '.join(fields)}), chr(10))")
     for batch in lines.to_arrow_reader(100_000):
         _, offsets, text_buffer = batch.column(0).buffers()

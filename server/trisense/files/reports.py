@@ -3,11 +3,12 @@
 import shutil
 import textwrap
 from functools import lru_cache
-from itertools import chain
 from typing import Any, BinaryIO
 
+import numpy as np
+
 from trisense.files import text_formats
-from trisense.results import LABEL_WORDS, Columns, plain_parts, plain_rows, records
+from trisense.results import LABEL_WORDS, Columns, parts, plain_rows, records, texts
 from trisense_schema.manifest import Manifest
 
 NOTICE = "These are computed predictions, not clinical classifications."
@@ -23,9 +24,25 @@ def write_results(stream: BinaryIO, columns: Columns, format_: str, manifest: Ma
     elif format_ == "json":
         text_formats.write_json(stream, list(columns), plain_rows(columns))
     else:
-        safe = columns | {"input": list(map(text_formats.as_spreadsheet_text, columns["input"]))}
-        for part in chain([[[name] for name in safe]], plain_parts(safe)):
-            text_formats.write_delimited(stream, part, text_formats.DELIMITERS[format_])
+        delimiter = text_formats.DELIMITERS[format_]
+        text_formats.write_lines(stream, [columns], delimiter)
+        for part in parts(columns):
+            fields = (_fields(name, values, delimiter) for name, values in part.items())
+            text_formats.write_lines(stream, zip(*fields, strict=True), delimiter)
+
+
+def _fields(name: str, values: np.ndarray, delimiter: str) -> list[str]:
+    if name == "input":
+        return text_formats.quoted(map(text_formats.as_spreadsheet_text, values), delimiter)
+    if name == "comments":
+        distinct = list(set(values))
+        quoted = dict(zip(distinct, text_formats.quoted(distinct, delimiter), strict=True))
+        return list(map(quoted.__getitem__, values))
+    if values.dtype == object:
+        return [value or "" for value in values.tolist()]
+    numbers, places = np.unique(values, return_inverse=True)
+    kind = int if name == "acmg_points" else float
+    return texts(["" if np.isnan(n) else str(kind(n)) for n in numbers])[places].tolist()
 
 
 def summary(result: dict[str, Any]) -> dict[str, str]:
