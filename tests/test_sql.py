@@ -91,3 +91,16 @@ def test_a_join_with_the_user_s_own_table(small):
     with small.connect() as database:
         database.register("mine", pd.DataFrame({"gene": ["SOD1"], "position": [5]}))
         assert len(database.sql("FROM mine JOIN predictions USING (gene, position)").df()) == 19
+
+
+def test_a_replaced_release_is_never_mixed_with_the_old_one(small, made_up, tmp_path):
+    path = shutil.copytree(small.path, tmp_path / "it's a release")
+    in_use, unused = trisense.open(path), trisense.open(path)
+    query = "SELECT gene FROM genes"
+    before = in_use.sql(query)
+    shutil.rmtree(path)
+    shutil.copytree(made_up.path, path)
+    assert trisense.open(path).sql(query).equals(made_up.sql(query))
+    assert in_use.sql(query).equals(before)
+    with pytest.raises(trisense.TrisenseError, match="replaced"):
+        unused.sql(query)

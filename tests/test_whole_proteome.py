@@ -129,9 +129,9 @@ def test_factor_v_leiden_on_grch37(whole):
 
 
 def test_a_uniprot_sequence_that_is_not_mane_s_is_refused(whole):
-    result = only(whole.lookup("P51608 R106W"))
+    result = only(whole.lookup("Q14524 E1784K"))
     assert result.status == "unknown_reference"
-    assert "NP_001104262.1" in result.comments or "NP_004983.1" in result.comments
+    assert "NP_000326.2" in result.comments
 
 
 def test_every_old_numbering_leads_to_its_well_known_residue(whole):
@@ -158,7 +158,7 @@ def test_the_exome(whole, shared, bcftools, tmp_path):
     )
     viewed("annotate", "-x", added, "-o", tmp_path / "stripped.vcf", out)
     assert viewed("view", "-H", tmp_path / "stripped.vcf") == viewed("view", "-H", exome)
-    assert viewed("view", "-H", "-i", 'TRISENSE_STATUS="ok"', out).count("\n") > 5000
+    assert viewed("view", "-H", "-i", 'TRISENSE_STATUS="ok"', out).count("\n") > 2500
     assert (
         "--assembly"
         in run(

@@ -99,7 +99,7 @@ def sql(query: str, format_: str | None, output: Path | None, release: Path | No
     from trisense.sql import TABLE_ROWS, export
 
     format_ = options.chosen_format(format_, output, _SQL_FORMATS)
-    if export(Release(release).path, query, format_, output):
+    if export(Release(release).database, query, format_, output):
         _say(f"Truncated at {TABLE_ROWS:,} rows; the other formats give all.")
 
 

@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,8 @@ from trisense_schema.manifest import Manifest
 if TYPE_CHECKING:
     import duckdb
     import pandas as pd
+
+    from trisense.sql import Database
 
 
 class Release:
@@ -71,18 +74,19 @@ class Release:
         return self._frame(ranges.region_snvs(self.index, region).columns)
 
     def sql(self, query: str, parameters: Sequence[Any] | None = None) -> "pd.DataFrame":
-        from trisense.sql import connection
-
-        with connection(self.path) as database:
-            frame = database.execute(query, parameters).df()
+        frame = self.database.frame(query, parameters)
         frame.attrs["release"] = self.manifest["id"]
         return frame
 
     def connect(self) -> "duckdb.DuckDBPyConnection":
         """A read-only DuckDB connection, for joins with your own tables."""
-        from trisense.sql import connect
+        return self.database.connect()
 
-        return connect(self.path)
+    @cached_property
+    def database(self) -> "Database":
+        from trisense.sql import Database
+
+        return Database(self.path, self.manifest)
 
     def _frame(self, columns: Columns) -> "pd.DataFrame":
         import pandas as pd

@@ -1,9 +1,9 @@
 """Runs the user's own SQL on a release, and writes out what it gives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import duckdb
 
@@ -12,31 +12,47 @@ from trisense.files.destination import destination
 from trisense_schema import manifest
 from trisense_schema.errors import TrisenseError
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 TABLE_ROWS = 1000
 _UNQUOTED_TYPES = ("boolean", "tinyint", "smallint", "integer", "bigint", "float", "double")
 
 
-def connect(release: Path) -> duckdb.DuckDBPyConnection:
-    # A query may hold patients' variants, so nothing of it spills to disk.
-    config: dict[str, str | bool | int | float | list[str]] = {"temp_directory": ""}
-    database = duckdb.connect(release / manifest.DATABASE, read_only=True, config=config)
-    database.execute("SET enable_progress_bar = false")
-    return database
+class Database:
+    """A DuckDB instance of its own: a shared one might still hold a release since replaced."""
+
+    def __init__(self, release: Path, description: manifest.Manifest) -> None:
+        if manifest.read_manifest(release) != description:
+            raise TrisenseError(f"The release in {release} has been replaced; open it again")
+        # A query may hold patients' variants, so nothing of it spills to disk.
+        self._instance = duckdb.connect(":memory:", config={"temp_directory": ""})
+        path = str(release / manifest.DATABASE).replace("'", "''")
+        with _naming_errors():
+            self._instance.execute(f"ATTACH '{path}' AS trisense (READ_ONLY)")
+
+    def connect(self) -> duckdb.DuckDBPyConnection:
+        connection = self._instance.cursor()
+        connection.execute("USE trisense; SET enable_progress_bar = false")
+        return connection
+
+    def frame(self, query: str, parameters: Sequence[Any] | None) -> "pd.DataFrame":
+        with _naming_errors(), self.connect() as connection:
+            return connection.execute(query, parameters).df()
 
 
 @contextmanager
-def connection(release: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+def _naming_errors() -> Iterator[None]:
     try:
-        with connect(release) as database:
-            yield database
+        yield
     except duckdb.Error as error:
         raise TrisenseError(str(error)) from error
 
 
-def export(release: Path, query: str, format_: str, out: Path | None) -> bool:
+def export(database: Database, query: str, format_: str, out: Path | None) -> bool:
     """Returns whether the rows were cut, which only a table's are."""
-    with connection(release) as database, destination(out) as stream:
-        relation = database.sql(query)
+    with _naming_errors(), database.connect() as connection, destination(out) as stream:
+        relation = connection.sql(query)
         if relation is None:
             raise TrisenseError("The statement gives no rows. Write a SELECT.")
         if format_ == "table":
