@@ -108,6 +108,20 @@ def test_a_body_may_come_in_chunks(url):
     assert answer.json()["results"][0]["status"] == "ok"
 
 
+def test_a_huge_body_is_refused_however_it_comes(small, monkeypatch):
+    monkeypatch.setitem(LIMITS, "body_bytes", 100)
+    client, body = create_app(small).test_client(), json.dumps({"variants": ["x"] * 50})
+    chunked = {
+        "headers": {"Transfer-Encoding": "chunked"},
+        "environ_overrides": {"wsgi.input_terminated": True},
+    }
+    for options in ({}, chunked):
+        response = client.post(
+            "/api/v1/lookup", data=body, content_type="application/json", **options
+        )
+        assert response.status_code == 413
+
+
 def test_downloads(small, url):
     assert requests.get(f"{url}/api/v1/release").json()["counts"] == small.manifest["counts"]
     files = requests.get(f"{url}/downloads/").json()["files"]

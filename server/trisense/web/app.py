@@ -118,11 +118,11 @@ def _json_body() -> dict[str, Any]:
     # Other sites can make a browser post forms and text, but not JSON.
     if not request.is_json:
         abort(415, "Send the body with the header Content-Type: application/json")
-    too_large = f"The body may have up to {LIMITS['body_bytes'] >> 20} MB"
-    if (request.content_length or 0) > LIMITS["body_bytes"]:
-        abort(413, too_large)
+    # Werkzeug cuts a chunked body at the limit without a word.
+    if (request.content_length or len(request.get_data())) >= LIMITS["body_bytes"]:
+        abort(413, f"The body must be under {LIMITS['body_bytes'] >> 20} MB")
     try:
-        body = orjson.loads(request.get_data(cache=False).removeprefix(b"\xef\xbb\xbf"))
+        body = orjson.loads(request.get_data().removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError as error:
         abort(400, f"The body is not JSON: {error}")
     return body if isinstance(body, dict) else {}
