@@ -36,6 +36,7 @@ from trisense_build.sources.reference import (
     read_proteins,
 )
 from trisense_schema import manifest, storage
+from trisense_schema.errors import TrisenseError
 from trisense_schema.manifest import Manifest, ReferenceKind
 
 
@@ -86,7 +87,14 @@ def build(
         say("This release is built already; --force builds it again.")
     else:
         with Draft(target, manifest.MANIFEST, force=force) as draft:
-            _write_release(draft.start(resume=plan.id), plan, workers)
+            folder = draft.start(resume=plan.id)
+            try:
+                _write_release(folder, plan, workers)
+            except OSError as error:
+                raise TrisenseError(
+                    f"Cannot write the release: {error}. Make room and run the same command "
+                    f"to resume, or delete {folder.parent}."
+                ) from error
             draft.publish()
     if out is None:
         _point_at(target, make_current)

@@ -17,7 +17,6 @@ from trisense_build.release.rows import stored_rows
 from trisense_build.release.sites import sites_view
 from trisense_schema import manifest
 from trisense_schema.calls import ScoreScale
-from trisense_schema.errors import TrisenseError
 from trisense_schema.tables import views
 from trisense_schema.transcript import Transcript
 
@@ -75,7 +74,7 @@ def write_database(
             # Closing would do it too, but would hide a full disk.
             database.execute("CHECKPOINT").fetchall()
     except duckdb.Error as error:
-        raise TrisenseError(f"Cannot write the database: {error}") from error
+        raise OSError(str(error)) from error
 
 
 def _stream(
