@@ -104,7 +104,11 @@ def test_no_line_of_a_mixed_list_is_taken_for_a_header_or_split(tmp_path):
 
 
 def test_a_column_may_name_the_assembly(tmp_path):
-    for text in ("chr,pos (hg19),ref,alt\n1,5,A,C\n", "chr,pos,ref,alt,build\n1,5,A,C,37\n"):
+    for text in (
+        "chr,pos (hg19),ref,alt\n1,5,A,C\n",
+        "chr,pos,ref,alt,build\n1,5,A,C,37\n",
+        "Variants,\nHGVS,build\n1:5:A:C,37\n",
+    ):
         (tmp_path / "in").write_text(text)
         assert read_variants(tmp_path / "in", None, None).lines == ["1:5:A:C (GRCh37)"]
 

@@ -75,9 +75,9 @@ def read_tsv(path: Path, required: Sequence[str]) -> Iterator[dict[str, str]]:
     with open_text(path) as text:
         rows = csv.reader(text, delimiter="\t")
         header = [name.lstrip("#").strip() for name in next(rows, [])]
-        _require_columns(path, header, required)
+        _require_columns(f"The tab-separated first line of {path}", header, required)
         for row in rows:
-            if not any(row):
+            if not any(map(str.strip, row)):
                 continue
             if len(row) > len(header):
                 raise ValueError(f"line {rows.line_num} has more fields than the header")
@@ -92,6 +92,6 @@ def read_parquet(path: Path, columns: Sequence[str]) -> "pd.DataFrame":
         return file.read(columns).to_pandas()
 
 
-def _require_columns(path: Path, present: Sequence[str], required: Sequence[str]) -> None:
+def _require_columns(where: Path | str, present: Sequence[str], required: Sequence[str]) -> None:
     if missing := [name for name in required if name not in present]:
-        raise TrisenseError(f"{path} lacks the columns {', '.join(missing)}")
+        raise TrisenseError(f"{where} lacks the columns {', '.join(missing)}")

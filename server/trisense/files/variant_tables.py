@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice, product
+from itertools import chain, islice, product, takewhile
 from typing import NamedTuple
 
 from trisense.lookup.assemblies import ASSEMBLY_WORD, assembly_named
@@ -108,9 +108,13 @@ def named_table(
 ) -> Table | None:
     """None unless a header names where the variants are. No variant may stand above it."""
     sample, rest = _sampled(rows)
-    for number, header in enumerate(sample[:_HEADER_ROWS]):
-        if any(map(is_variant, [*header, " ".join(header)])):
-            break
+    top = takewhile(
+        lambda row: not any(map(is_variant, [*row, " ".join(row)])), sample[:_HEADER_ROWS]
+    )
+    # A title may have a column's name in it too, but the header has more, or else comes later.
+    for number, header in sorted(
+        enumerate(top), key=lambda e: (-known_names("\t".join(e[1])), -e[0])
+    ):
         layouts = list(_named_layouts(header, column, assembly)) * (len(header) >= least_width)
         if layouts and (layout := _best(layouts, sample[number + 1 :], header, sure=bool(column))):
             body = (row for row in chain(sample[number + 1 :], rest) if row != header)
