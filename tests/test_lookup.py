@@ -52,6 +52,11 @@ def test_well_known_variants_are_called_as_known(small):
     assert list(results.score > 0.5) == [True, True, True, False]
 
 
+def test_losing_a_selenocysteine_is_never_called_benign(small):
+    assert set(small.protein("TXNRD2", start=523, end=523).label) == {"V"}
+    assert "selenocysteine" in only(small.lookup("TXNRD2 p.Sec523Cys")).comments
+
+
 def test_variants_in_one_codon_say_so(small):
     def sharing(*lines):
         return list(small.lookup(lines).comments.str.contains("same codon"))

@@ -14,7 +14,7 @@ from trisense_build.profiles.shards import in_shards
 from trisense_build.profiles.store import Batch, Profiles
 from trisense_build.sources.files import naming_errors
 from trisense_schema import calls
-from trisense_schema.amino_acids import letter_indices
+from trisense_schema.amino_acids import AMINO_ACIDS, letter_indices
 from trisense_schema.errors import TrisenseError
 from trisense_schema.storage import checksum, fingerprint, read_versioned_json, write_json
 from trisense_schema.transcript import Transcript
@@ -96,6 +96,13 @@ class Predictor:
         batch = profiles.batch(proteins)
         features = self.features(batch)
         score, p_vus = (self.forests[head, fold].probabilities(features) for head in HEADS)
+        # The profiles read selenocysteine as cysteine, so a change to cysteine would look harmless.
+        # No label teaches otherwise: give it serine's score, and call the whole site uncertain.
+        selenocysteines = letter_indices("".join(p.sequence for p in proteins), "U") == 0
+        score[selenocysteines, AMINO_ACIDS.index("C")] = score[
+            selenocysteines, AMINO_ACIDS.index("S")
+        ]
+        p_vus[selenocysteines] = 1
         packed = calls.pack(score, p_vus, (batch.evidence == calls.THIN)[:, None])
         packed[~is_missense(proteins)] = 0
         return packed

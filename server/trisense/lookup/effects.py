@@ -20,6 +20,7 @@ _SPLICING = (
     f"It is within {_NEAR_SPLICE_SITE} bases of a splice site. The score does not judge splicing, "
     "and gives no benign evidence here."
 )
+_SELENOCYSTEINE = "The model cannot judge the loss of a selenocysteine, which is usually catalytic."
 _ONLY_MISSENSE = "Trisense scores missense changes only"
 _COMMENTS = {
     OK: "",
@@ -40,6 +41,8 @@ def of_residue(transcript: Transcript, position: int, ref_aa: str, alt_aa: str) 
     if status == "missense":
         if alt_aa == "U":
             return Finding(UNSUPPORTED, transcript, "Changes into selenocysteine are not scored.")
+        if ref_aa == "U":
+            return Finding(OK, transcript, _SELENOCYSTEINE, position, ref_aa, alt_aa)
         status = OK
     return Finding(status, transcript, _COMMENTS[status], position, ref_aa, alt_aa)
 

@@ -18,7 +18,7 @@ from trisense.lookup.variants import (
 from trisense_schema.amino_acids import STOP, THREE_LETTERS
 from trisense_schema.genome import MITOCHONDRIAL_ACCESSION
 
-# The patterns are linear in short text, and the cap makes them so in any text.
+# No variant is longer, and the cap bounds the work that any line can cause.
 LONGEST = 2000
 _LONGEST_SUBSTITUTION = 1000
 
@@ -40,7 +40,7 @@ _CONTIG = r"(CHR\w{1,40}?|\d\d?|[XY]|MT?|N[CTW]_\d{6,9}(?:\.\d\d?)?|[GK][LI]\d{6
 _POS = r"(\d{1,10}|\d{1,3}(?:,\d{3}){1,3})"
 _ALLELE = r"(?:[ACGTN]++|[-*.]|<[^\s,]{1,40}>)"
 _GAP = r"[-:_,;|\s]"
-_COLUMNS = _pattern(rf"""{_CONTIG} {_GAP}++ {_POS} (?:[-:_\s]\2)? {_GAP}*?
+_COLUMNS = _pattern(rf"""{_CONTIG} {_GAP}++ {_POS} (?:[-:_\s]\2)? {_GAP}{{0,20}}?
     ([ACGTN]++|-) (?:\s*+[>/]\s*+|{_GAP}++) ({_ALLELE}(?:[,/]{_ALLELE})*+) $""")
 _VCF_LINE = _pattern(r"""(\S{1,60}) \s++ (\d{1,10}) \s++
     (?![ACGTN]++\s++[ACGTN]++(?:\s|$)(?![ACGTN,]++(?:\s|$)))
@@ -63,7 +63,6 @@ _REMARKS = _pattern(r"""(?: [\s:,;.|()\[\]-] | (?:HETERO|HOMO|HEMI)(?:ZYGOUS|PLA
 _SEVERAL_BASES = _pattern(
     r"\d[A-Z]{0,3}\s?(?:DEL|DUP|INS|INV|FS|CON)|\d[A-Z]*+\[\d|\.\[|\d_[A-Z]{1,3}\d"
 )
-_ANNOVAR = _pattern(r"[^:,\s]++:[^:,\s]++:EXON\d++:")
 _UNPREFIXED = _pattern(r"(?:^|[\s:]) \d++ [ACGT]>[ACGT] $")
 _RS_NUMBER = _pattern(r"(?:RS|[RSV]CV|CA)\d++")
 _ASSEMBLY = _pattern(rf"[(\[]? (?<![A-Z0-9]) ({ASSEMBLY_WORD}) (?![A-Z0-9]) [)\]]?")
@@ -118,7 +117,7 @@ def _vcf_line(match: re.Match[str]) -> GenomicVariant:
 
 def _with_names(text: str) -> Variant:
     """Notations in which a gene or an accession comes before the change."""
-    if "," in text and len(_ANNOVAR.findall(text)) > 1:
+    if "," in text and text.count(":EXON") > 1:
         variants = [_with_names(part) for part in text.split(",", 100) if part]
         coding = [variant for variant in variants if isinstance(variant, CodingVariant)]
         if len(coding) == len(variants):
@@ -134,7 +133,8 @@ def _with_names(text: str) -> Variant:
     if kind == "P":
         if not (protein := _PROTEIN.match(text, start)):
             raise _not_understood(text)
-        if coding_after := _PREFIX.search(text, protein.end()):  # As in "p.R175H (c.524G>A)".
+        coding_after = _PREFIX.search(text, protein.end())
+        if coding_after and coding_after[1] == "C":  # As in "p.R175H (c.524G>A)".
             variant = _with_names(f"{names} {text[coding_after.start() :]}")
             if isinstance(variant, CodingVariant) and not variant.claimed:
                 _check_end(text[: coding_after.start()], protein.end())

@@ -2,6 +2,7 @@
 
 # Residues to add to an old position on the MANE Select protein. Each is the length of what is
 # cleaved off: the first methionine, or the signal, transit and pro-peptides that UniProt annotates.
+# The tests check each against a much-cited variant's old name.
 OFFSETS = {
     "ACADM": 25, "ALB": 24, "ALDH2": 17, "ALDOB": 1, "ALPL": 17, "APOA1": 24, "APOB": 27,
     "APOE": 18, "B2M": 20, "BCHE": 28, "C3": 22, "CHRNE": 20, "CST3": 26, "F2": 43, "F5": 28,
