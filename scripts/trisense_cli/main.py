@@ -1,5 +1,6 @@
 """The entry point: gathers the commands, and turns errors into messages."""
 
+import gc
 import os
 import signal
 import sys
@@ -23,6 +24,8 @@ for command in (*querying.COMMANDS, *building.COMMANDS):
 def main() -> None:
     # As an exception, so that half-written files of patients' variants are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Commands make millions of objects and few cycles; collecting would take a third of the time.
+    gc.set_threshold(200_000, 50, 100)
     try:
         cli()
     except TrisenseError as error:
