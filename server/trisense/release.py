@@ -1,20 +1,16 @@
 """The Python interface to a release."""
 
-import gc
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from trisense import ranges
 from trisense.index import Index, find_release
-from trisense.lookup.batch import resolve
-from trisense.results import Columns, result_columns
+from trisense.lookup.batch import look_up
+from trisense.results import Columns
 from trisense_schema.manifest import Manifest
 
 if TYPE_CHECKING:
@@ -50,15 +46,7 @@ class Release:
 
     def lookup_columns(self, lines: Sequence[str], assembly: str | None = None) -> Columns:
         """The same without pandas."""
-        with _collector_paused(len(lines) > 1000):
-            # Sorted, one transcript's lines come together and find it in the processor's cache.
-            order = sorted(range(len(lines)), key=lines.__getitem__)
-            in_order = [lines[number] for number in order]
-            found = resolve(self.index, in_order, assembly)
-            columns = result_columns(self.index, in_order, found)
-            rows = np.repeat(order, np.fromiter(map(len, found), int)).argsort(kind="stable")
-            del found
-            return {name: values[rows] for name, values in columns.items()}
+        return look_up(self.index, lines, assembly)
 
     def protein(
         self, name: str, *, start: int | None = None, end: int | None = None
@@ -99,16 +87,3 @@ class Release:
         ).astype({"acmg_points": "Int8"})
         frame.attrs["release"] = self.manifest["id"]
         return frame
-
-
-@contextmanager
-def _collector_paused(pause: bool) -> Iterator[None]:
-    """Findings hold no cycles, yet the collector would spend a third of the time walking them."""
-    pause = pause and gc.isenabled()
-    if pause:
-        gc.disable()
-    try:
-        yield
-    finally:
-        if pause:
-            gc.enable()

@@ -88,7 +88,7 @@ def parts(columns: Columns) -> Iterator[Columns]:
 def plain_rows(columns: Columns) -> Iterator[tuple[Any, ...]]:
     """Rows of Python values, with None for null."""
     for part in parts(columns):
-        yield from zip(*starmap(_plain, part.items()), strict=True)
+        yield from zip(*starmap(plain_values, part.items()), strict=True)
 
 
 def records(columns: Columns) -> list[dict[str, Any]]:
@@ -96,7 +96,7 @@ def records(columns: Columns) -> list[dict[str, Any]]:
     return [dict(zip(names, row, strict=False)) for row in plain_rows(columns)]
 
 
-def _plain(name: str, values: np.ndarray) -> list[Any]:
+def plain_values(name: str, values: np.ndarray) -> list[Any]:
     if values.dtype != float:
         return values.tolist()
     null = np.isnan(values)

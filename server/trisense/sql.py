@@ -79,7 +79,7 @@ def _rows(relation: duckdb.DuckDBPyRelation) -> Iterator[tuple[object, ...]]:
 
 
 def _write_delimited(relation: duckdb.DuckDBPyRelation, delimiter: str, stream: BinaryIO) -> None:
-    """DuckDB makes the lines, which is ten times as fast as Python's csv module."""
+    """DuckDB makes the lines, so that no value passes through Python."""
     fields = []
     for number, sql_type in enumerate(relation.types, 1):
         text = f"#{number}::VARCHAR"

@@ -20,8 +20,7 @@ _APE_VOTE = 6  # Against 1 for other primates, in the vote on the ancestral resi
 
 def mammal_codes(alignment: Alignment) -> np.ndarray:
     rows = alignment.rows
-    counts = _count(rows, np.ones(len(rows), np.int32))
-    depth = counts[:, :GAP].sum(1) - 1
+    counts, depth, conservation = _column_statistics(rows)
     votes = _count(rows, np.array([0, *map(_primate_vote, alignment.titles)], np.int32))[:, :GAP]
     levels = np.where(votes > 0, tracks.PRIMATE, (counts[:, :GAP] > 0) * tracks.OTHER_MAMMAL)
     winner = votes.argmax(1)
@@ -30,31 +29,34 @@ def mammal_codes(alignment: Alignment) -> np.ndarray:
     measures = [
         _code(depth, tracks.MAMMAL_DEPTH_EDGES, depth),
         _code(counts[:, GAP] / counts[:, :NO_DATA].sum(1), tracks.MAMMAL_GAP_EDGES, depth),
-        _code(_at_query(counts, rows) / (depth + 1), tracks.MAMMAL_CONSERVATION_EDGES, depth),
+        _code(conservation, tracks.MAMMAL_CONSERVATION_EDGES, depth),
     ]
     return np.vstack([measures, _carriers(levels, rows)])
 
 
 def homolog_codes(alignment: Alignment) -> np.ndarray:
     rows = alignment.rows
-    counts = _count(rows, np.ones(len(rows), np.int32))
-    depth = counts[:, :GAP].sum(1) - 1
+    _, depth, conservation = _column_statistics(rows)
     closest_carrier, farthest_alike = _identities(rows)
     measures = [
         _code(depth, tracks.HOMOLOG_DEPTH_EDGES, depth),
         _code(farthest_alike, tracks.HOMOLOG_REACH_EDGES, depth),
-        _code(_at_query(counts, rows) / (depth + 1), tracks.HOMOLOG_CONSERVATION_EDGES, depth),
+        _code(conservation, tracks.HOMOLOG_CONSERVATION_EDGES, depth),
     ]
     levels = np.digitize(closest_carrier, tracks.CARRIER_IDENTITY_EDGES)
     return np.vstack([measures, _carriers(levels, rows)])
 
 
 def paralog_codes(alignment: Alignment) -> np.ndarray:
-    rows = alignment.rows
+    _, depth, conservation = _column_statistics(alignment.rows)
+    return _code(conservation, tracks.PARALOG_CONSERVATION_EDGES, depth)[None]
+
+
+def _column_statistics(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each letter's count, how many other sequences have a residue, and the query's share."""
     counts = _count(rows, np.ones(len(rows), np.int32))
     depth = counts[:, :GAP].sum(1) - 1
-    conservation = _at_query(counts, rows) / (depth + 1)
-    return _code(conservation, tracks.PARALOG_CONSERVATION_EDGES, depth)[None]
+    return counts, depth, _at_query(counts, rows) / (depth + 1)
 
 
 def _primate_vote(title: str) -> int:

@@ -107,8 +107,10 @@ class Profiles:
 
     def exact(self, track: Track, sequence: str) -> np.ndarray | None:
         key = shards.sequence_key(sequence)
-        path = self._shard_of[track].get(key)
-        return self._decoded(track, path)[key] if path else None
+        return self._stored(track, key) if key in self._shard_of[track] else None
+
+    def _stored(self, track: Track, key: int) -> np.ndarray:
+        return self._decoded(track, self._shard_of[track][key])[key]
 
     def _decode(self, track: Track, path: Path) -> dict[int, np.ndarray]:
         with naming_errors(path):
@@ -121,8 +123,7 @@ class Profiles:
         if donors:
             donor = max(donors, key=lambda d: len(matching_residues(protein.sequence, d)[0]))
             here, there = matching_residues(protein.sequence, donor)
-            key = shards.sequence_key(donor)
-            codes[:, here] = self._decoded(track, self._shard_of[track][key])[key][:, there]
+            codes[:, here] = self._stored(track, shards.sequence_key(donor))[:, there]
         return codes
 
     def batch(self, proteins: Sequence[Transcript]) -> Batch:

@@ -85,5 +85,5 @@ def prediction_table(
 
 
 def _validity(valid: np.ndarray) -> pa.Buffer:
-    """Arrow's own conversion of a mask takes longer than scoring a hundred trees."""
+    """Packed once, and shared by the columns that are null together."""
     return pa.py_buffer(np.packbits(valid, bitorder="little"))

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from trisense.files import text_formats
-from trisense.results import LABEL_WORDS, Columns, parts, plain_rows, records, texts
+from trisense.results import LABEL_WORDS, Columns, parts, plain_rows, plain_values, records, texts
 from trisense_schema.manifest import Manifest
 
 NOTICE = "These are computed predictions, not clinical classifications."
@@ -41,8 +41,8 @@ def _fields(name: str, values: np.ndarray, delimiter: str) -> list[str]:
     if values.dtype == object:
         return [value or "" for value in values.tolist()]
     numbers, places = np.unique(values, return_inverse=True)
-    kind = int if name == "acmg_points" else float
-    return texts(["" if np.isnan(n) else str(kind(n)) for n in numbers])[places].tolist()
+    spelled = ["" if number is None else str(number) for number in plain_values(name, numbers)]
+    return texts(spelled)[places].tolist()
 
 
 def summary(result: dict[str, Any]) -> dict[str, str]:

@@ -23,7 +23,7 @@ def quoted(texts: Iterable[str], delimiter: str) -> list[str]:
 
 
 def write_lines(stream: BinaryIO, rows: Iterable[Iterable[str]], delimiter: str) -> None:
-    """Of fields that are quoted already. The csv module takes three times as long."""
+    """Of fields that are quoted already. The csv module would inspect every one."""
     stream.write("\n".join([*map(delimiter.join, rows), ""]).encode())
 
 

@@ -1,7 +1,8 @@
-"""Resolves a batch of lines to findings, and checks what only the batch as a whole shows."""
+"""Resolves a batch of lines to results, and checks what only the batch as a whole shows."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain
 
 import numpy as np
@@ -23,6 +24,7 @@ from trisense.lookup.variants import (
     RefusedError,
     Variant,
 )
+from trisense.results import Columns, result_columns
 from trisense_schema.errors import TrisenseError
 from trisense_schema.genome import GRCH37, GRCH38
 
@@ -33,13 +35,39 @@ _SHARED_CODON = (
 )
 
 
-def resolve(index: Index, lines: Sequence[str], assembly: str | None) -> list[list[Finding]]:
-    """Each line's findings, at least one."""
+def look_up(index: Index, lines: Sequence[str], assembly: str | None) -> Columns:
+    """The results, in the order of the lines."""
     if len(lines) > MOST_VARIANTS:
         raise TrisenseError(
             f"A look-up takes up to {MOST_VARIANTS:,} variants. "
             "`trisense annotate` streams any VCF."
         )
+    with _collector_paused(len(lines) > 1000):
+        # Sorted, one transcript's lines come together and find it in the processor's cache.
+        order = sorted(range(len(lines)), key=lines.__getitem__)
+        in_order = [lines[number] for number in order]
+        found = resolve(index, in_order, assembly)
+        columns = result_columns(index, in_order, found)
+        rows = np.repeat(order, np.fromiter(map(len, found), int)).argsort(kind="stable")
+        del found
+        return {name: values[rows] for name, values in columns.items()}
+
+
+@contextmanager
+def _collector_paused(pause: bool) -> Iterator[None]:
+    """Findings hold no cycles, yet the collector would spend a third of the time walking them."""
+    pause = pause and gc.isenabled()
+    if pause:
+        gc.disable()
+    try:
+        yield
+    finally:
+        if pause:
+            gc.enable()
+
+
+def resolve(index: Index, lines: Sequence[str], assembly: str | None) -> list[list[Finding]]:
+    """Each line's findings, at least one."""
     resolver = _Resolver(index, assembly)
     results = [resolver.line(line) for line in lines]
     resolver.check.enforce()

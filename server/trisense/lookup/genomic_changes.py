@@ -195,7 +195,7 @@ def in_transcript(transcript: Transcript, pos: int, ref: str, alt: str) -> Findi
             return None
     if not transcript.coding_sequence:
         return effects.lacking(transcript)
-    if not all(changed) or "N" in alt[start:stop]:
+    if not all(changed):
         return Finding(
             UNSUPPORTED, transcript, "It changes bases inside and outside the coding sequence."
         )

@@ -97,7 +97,7 @@ def _split_header(path: Path, blocks: Iterator[bytes]) -> tuple[list[str], bytes
 
 
 def bgzf(text: bytes) -> bytes:
-    """ISA-L's deflate is ten times as fast as that of the BGZF writers in pysam and Biopython."""
+    """With ISA-L's quick deflate, which the BGZF writers of pysam and Biopython cannot use."""
     members = []
     for start in range(0, len(text), _BGZF_TEXT_BYTES):
         part = memoryview(text)[start : start + _BGZF_TEXT_BYTES]
