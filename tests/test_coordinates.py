@@ -1,5 +1,6 @@
 """Every notation of every SNV, against Biopython and against a genome that the test lays out."""
 
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -11,6 +12,9 @@ from hypothesis import strategies as st
 
 from made_up import GENES, LEADER, MIRROR, SHIFT
 from support import only
+from trisense.lookup.coding_changes import locate_coding_change
+from trisense.lookup.naming import Named, resolve_names
+from trisense.lookup.notation import parse
 from trisense_build import packaged
 from trisense_schema.amino_acids import MITOCHONDRIAL_CODE, STANDARD_CODE
 
@@ -162,6 +166,17 @@ def test_a_grch37_position_taken_for_grch38_gets_a_hint(made_up):
     line = f"1-{gene.pos(1) - SHIFT}-T-C"
     assert "On GRCh37 it is MINUS M1V" in only(made_up.lookup(line)).comments
     assert "GRCh37" not in only(made_up.lookup(line, assembly="GRCh38")).comments
+
+
+def test_only_a_checked_transcript_is_said_not_to_fit(made_up):
+    [plus] = resolve_names(made_up.index, "PLUS").transcripts
+
+    def comment(first_isoform):
+        named = Named([first_isoform, plus], by_gene=True)
+        return locate_coding_change(made_up.index, parse("PLUS c.1A>C"), named)[0].comment
+
+    assert "fits only" in comment(replace(plus, coding_sequence="C" + plus.coding_sequence[1:]))
+    assert "fits only" not in comment(replace(plus, coding_sequence=""))
 
 
 def test_assemblies_with_different_reference_alleles(made_up):

@@ -50,7 +50,8 @@ def locate_coding_change(index: Index, variant: CodingVariant, named: Named) -> 
 
     [((pos, ref, alt), findings)] = placed.items()
     chrom = named.transcripts[0].chrom
-    if findings[0].transcript is not named.transcripts[0]:
+    # A transcript that the release lacks was not checked, so it may well fit too.
+    if findings[0].transcript is not named.transcripts[0] and failed[0].status != NOT_IN_RELEASE:
         findings[0].note(f"It fits only this transcript, not {named.transcripts[0].accession}.")
     if chrom in ORIGINS:
         done = [finding.transcript for finding in findings]
